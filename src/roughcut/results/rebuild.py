@@ -16,13 +16,12 @@ from roughcut.table.build import build_series, fill_series, join_series, map_par
 from roughcut.table.column import Column, blank_codes, read_column
 from roughcut.table.convert import conform
 from roughcut.table.frames import (
+    column_at,
     column_names,
     is_lazy,
     is_sparse,
     library_of,
     locate_columns,
-    split_columns,
-    take_columns,
     take_named,
 )
 from roughcut.table.schema import Name
@@ -52,9 +51,9 @@ def rebuild(result: Selection, data: Any, *, fill_cells: bool) -> tuple[Any, lis
         patches = list(find_patches(result, data, fill_cells=fill_cells))
         used = {patch.column: patch.used for patch in patches if patch.rows is None}
         return apply_patches(result, data, patches), announce(result, used)
-    present, names = present_names(result, data), result.schema.names
-    available = available_stand_ins(result, present)
-    used = {column: {min(x)} for column, x in available.items() if names[column] not in present}
+    present = present_names(result, data)
+    absent = available_stand_ins(result, present, fill_cells=False)
+    used = {column: {min(stand_ins)} for column, stand_ins in absent.items()}
     if not used and not fill_cells:
         return result.apply(data), []
     needed = take_named(data, needed_names(result, present, fill_cells=fill_cells))
@@ -63,21 +62,19 @@ def rebuild(result: Selection, data: Any, *, fill_cells: bool) -> tuple[Any, lis
 
 def needed_names(result: Selection, present: Collection[Name], *, fill_cells: bool) -> list[Name]:
     """Name the present columns that are kept, or that may have to stand in."""
-    needed: list[Name] = []
-    for column, stand_ins in available_stand_ins(result, present).items():
-        name = result.schema.names[column]
-        needed += [name] * (name in present)
-        if fill_cells or name not in present:
-            needed += [
-                result.schema.names[x] for stand_in in stand_ins.values() for x in stand_in.sources
-            ]
+    needed = [name for name in result.selected if name in present]
+    for stand_ins in available_stand_ins(result, present, fill_cells=fill_cells).values():
+        needed += [result.schema.names[x] for one in stand_ins.values() for x in one.sources]
     return list(dict.fromkeys(needed))
 
 
 def available_stand_ins(
-    result: Selection, present: Collection[Name]
+    result: Selection, present: Collection[Name], *, fill_cells: bool
 ) -> dict[int, dict[int, StandIn]]:
-    """Return each kept column's present stand-ins by rank. Refuse an absent column with none."""
+    """Return, by rank, the present stand-ins of each kept column that may need some.
+
+    An absent column with none is refused.
+    """
     names, offered = result.schema.names, result.stand_ins or {}
     available = {
         column: {
@@ -86,8 +83,9 @@ def available_stand_ins(
             if all(names[source] in present for source in x.sources)
         }
         for column in result.kept
+        if fill_cells or names[column] not in present
     }
-    if lost := [x for x in result.kept if names[x] not in present and not available[x]]:
+    if lost := [x for x in available if names[x] not in present and not available[x]]:
         options = " or ".join(stand_in.title for stand_in in offered.get(lost[0], []))
         why = f"its stand-ins are absent too: {options}" if options else "it has no stand-in"
         others = f" Nor can {list_some([names[x] for x in lost[1:]])}." if lost[1:] else ""
@@ -123,15 +121,15 @@ def present_names(result: Selection, data: Any) -> set[Name]:
 def find_patches(result: Selection, data: Any, *, fill_cells: bool) -> Iterator[Patch]:
     """Work out the absent kept columns and, if asked, the gaps in those that are present."""
     present = present_names(result, data)
-    for column, stand_ins in available_stand_ins(result, present).items():
+    for column, stand_ins in available_stand_ins(result, present, fill_cells=fill_cells).items():
         if result.schema.names[column] not in present:
             values, used = _rebuild(result, data, stand_ins, None)
             yield Patch(column, values, None, used)
-        elif fill_cells and stand_ins and (gaps := _gaps(result, data, column)).any():
+        elif stand_ins and (gaps := _gaps(result, data, column)).any():
             values, used = _rebuild(result, data, stand_ins, gaps)
             if not np.isnan(values).all():
                 yield Patch(column, values, ~np.isnan(values), used)
-        elif fill_cells and stand_ins and _is_untyped(data, result.schema.names[column]):
+        elif stand_ins and _is_untyped(data, result.schema.names[column]):
             # No rows: a stream takes its types from such a part, and its gaps are yet to be filled.
             yield Patch(column, np.empty(0), np.empty(0, bool), set())
 
@@ -181,8 +179,8 @@ def _as_column(result: Selection, position: int, values: Floats) -> Column:
 def _gaps(result: Selection, data: Any, position: int) -> Flags:
     """Flag a present column's gaps. A category that was not seen at fit is not one."""
     schema = result.schema
-    alone = take_columns(*locate_columns(data, schema.names, schema.named, [position], ""))
-    column = read_column(alone[:, 0] if isinstance(alone, np.ndarray) else split_columns(alone)[0])
+    data, [at] = locate_columns(data, schema.names, schema.named, [position], "")
+    column = read_column(data[:, at] if isinstance(data, np.ndarray) else column_at(data, at))
     if position in schema.gap_codes:
         column = blank_codes(column, schema.gap_codes[position])
     return np.isnan(column.values)

@@ -58,10 +58,11 @@ class Axis(NamedTuple):
             values = np.minimum(np.maximum(values, points[0]), points[-1])
         # With so few knots, comparing with each is several times quicker than a search.
         lower = (values >= points[1:-1, None]).sum(axis=0, dtype=np.uint8).astype(np.intp)
-        share = (values - points.take(lower)) / np.diff(points).take(lower)
+        share = (values - points.take(lower)) / (points[1:] - points[:-1]).take(lower)
         gaps = ~np.isfinite(share)
-        share[gaps], slots = 0, np.array([lower, lower + 1])
-        slots[:, gaps] = count
+        slots = np.array([lower, lower + 1])
+        if gaps.any():
+            share[gaps], slots[:, gaps] = 0, count
         return Blend(slots, np.array([1 - share, share]), count + 1)
 
 

@@ -70,8 +70,10 @@ def join_series(frame: Any, names: Sequence[Name], new: Mapping[Name, Any]) -> A
         joined = take_named(frame, [name for name in names if name not in new])
         for place, name in enumerate(names):
             if name in new:
-                new[name].index = frame.index
-                joined.insert(place, name, new[name])
+                values = new[name]
+                # A series must first be aligned, but from an array of objects pandas infers a type.
+                plain = values.dtype != object
+                joined.insert(place, name, values.array if plain else values.set_axis(frame.index))
         return joined
     columns = {name: new[name] if name in new else frame[name] for name in names}
     return type(frame)(columns) if library == "polars" else type(frame).from_pydict(columns)

@@ -36,7 +36,8 @@ def read_column(series: Any) -> Column:
     """Read a pandas, polars or Arrow series, or a one-dimensional array."""
     library = library_of(series)
     if library == "pandas":
-        return _from_pandas(sys.modules["pandas"].Series(series, copy=False))
+        own = sys.modules["pandas"].Series
+        return _from_pandas(series if isinstance(series, own) else own(series, copy=False))
     if library == "numpy":
         return _from_numpy(series)
     import polars as pl

@@ -19,6 +19,7 @@ from roughcut.table.column import (
 )
 from roughcut.table.frames import (
     as_matrix,
+    column_at,
     column_names,
     is_lazy,
     is_sparse,
@@ -26,7 +27,7 @@ from roughcut.table.frames import (
     take_columns,
 )
 from roughcut.table.labels import spelled_like
-from roughcut.table.numbers import split_numbers
+from roughcut.table.numbers import LEAST_COLUMNS, split_numbers
 from roughcut.table.schema import Kind, Name, Schema, as_list, find_columns
 from roughcut.table.sparse import by_columns, dense_column, sparse_table
 from roughcut.table.store import Store
@@ -167,6 +168,8 @@ def conform(
             return replace(sparse_table(data, workers, [], {}), schema=schema)
         stored = by_columns(take_columns(data, positions), {})
         series = [dense_column(stored, place) for place in range(len(positions))]
+    elif len(positions) < LEAST_COLUMNS:
+        series = [column_at(data, position) for position in positions]
     else:
         matrix, others = split_numbers(take_columns(data, positions))
         by_place = others if matrix is None else dict(enumerate(matrix.T)) | others

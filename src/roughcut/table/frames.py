@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from importlib.util import find_spec
 from os import PathLike
 from typing import Any
@@ -16,8 +17,11 @@ from roughcut.table.schema import Name
 
 def library_of(data: Any) -> str:
     """Name the library that made a frame or series, without importing any."""
-    if isinstance(data, np.ndarray):
-        return "numpy"
+    return _library_of_type(type(data))
+
+
+@lru_cache(256)
+def _library_of_type(kind: type) -> str:
     for module, classes in (
         ("pandas", ("DataFrame", "Series", "Index", "Categorical")),
         ("polars", ("DataFrame", "Series", "LazyFrame")),
@@ -25,7 +29,7 @@ def library_of(data: Any) -> str:
         ("dask.dataframe", ("DataFrame", "Series")),
     ):
         loaded = sys.modules.get(module)
-        if loaded and isinstance(data, tuple(getattr(loaded, name) for name in classes)):
+        if loaded and issubclass(kind, tuple(getattr(loaded, name) for name in classes)):
             return module.partition(".")[0]
     return "numpy"
 
@@ -143,6 +147,14 @@ def split_columns(frame: Any) -> list[Any]:
     if library == "pandas":
         return [series for _, series in frame.items()]
     return frame.get_columns() if library == "polars" else frame.columns
+
+
+def column_at(frame: Any, position: int) -> Any:
+    """Return one column of a frame as a series of its own library."""
+    library = library_of(frame)
+    if library == "pandas":
+        return frame.iloc[:, position]
+    return frame.to_series(position) if library == "polars" else frame.column(position)
 
 
 def make_frame(columns: Mapping[str, Any], library: str, types: Mapping[str, type]) -> Any:
