@@ -48,14 +48,6 @@ def raw_table():
     return frame, pd.Series(np.where(risk > 0, "yes", "no"), name="left")
 
 
-@pytest.fixture(scope="module")
-def small_forest():
-    """Score with few trees, which is much quicker."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("roughcut.validation.scoring._N_TREES", 12)
-        yield
-
-
 class Run(NamedTuple):
     status: int
     out: str

@@ -17,8 +17,6 @@ from sklearn.preprocessing import StandardScaler
 from roughcut import AutoSelector, InformationSelector, InputError, compare
 from roughcut.comparison.significance import significance
 
-pytestmark = pytest.mark.usefixtures("small_forest")
-
 QUICK = {"model": GaussianNB(), "cv": 3, "repeats": 1}
 
 # Tables 3 and 4 of Zhao et al. (2019): accuracy and subset size on nine tables.

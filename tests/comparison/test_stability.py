@@ -12,8 +12,6 @@ from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from roughcut import InformationSelector, InputError, stability
 from roughcut.comparison.stability import nogueira_index
 
-pytestmark = pytest.mark.usefixtures("small_forest")
-
 
 @pytest.fixture
 def twins():

@@ -28,7 +28,7 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def pages(tmp_path_factory, small_forest):
+def pages(tmp_path_factory):
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("pages")
     odd = pd.DataFrame({name: rng.choice(VALUES, 200) for name in NAMES})
     noise = pd.DataFrame(rng.normal(size=(200, 120))).add_prefix("noise")

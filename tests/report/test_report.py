@@ -26,8 +26,6 @@ from roughcut.table.convert import read_input
 from roughcut.table.excerpt import take_excerpt
 from roughcut.table.table import TARGET, WEIGHT
 
-pytestmark = pytest.mark.usefixtures("small_forest")
-
 
 def test_the_page_gives_the_answer_first_and_the_settings_last(raw_table, tmp_path):
     frame, y = raw_table

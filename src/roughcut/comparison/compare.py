@@ -19,8 +19,8 @@ from roughcut.results.comparison import ALL_COLUMNS, Findings, Significance, Tri
 from roughcut.results.dossier import Origin
 from roughcut.table.frames import library_of
 from roughcut.table.seeds import seed_of
+from roughcut.validation.forest import FOREST
 from roughcut.validation.jobs import run_jobs
-from roughcut.validation.scoring import FOREST
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,7 +1,7 @@
 """The selectors of a comparison on one table: its folds, each fold's round, and the tally."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,9 +9,10 @@ from sklearn.base import is_classifier, is_regressor
 
 from roughcut.comparison.refit import Data, split_off
 from roughcut.errors import InputError, check_count
+from roughcut.kernels.workers import Workers
 from roughcut.results.comparison import ALL_COLUMNS, Setting, Trial
 from roughcut.table.schema import Kind
-from roughcut.table.table import GROUP, TARGET
+from roughcut.table.table import GROUP, TARGET, Table
 from roughcut.table.target import REGRESSION, read_vector
 from roughcut.validation.folds import Fold, Units, mean_and_error, time_folds
 from roughcut.validation.purity import held_out_purity
@@ -94,7 +95,11 @@ class Contest:
 
     def play(self, fold: Fold) -> Round:
         """Select on a fold's training rows, and score on its test rows."""
-        table, judged = self.data.table, fold
+        with Workers(None) as workers:
+            return self._play(replace(self.data.table, workers=workers), fold)
+
+    def _play(self, table: Table, fold: Fold) -> Round:
+        judged = fold
         rng = np.random.default_rng([self.seed, int(fold.test[0])])
         if self.model is None and fold.train.size > _MOST_JUDGED:
             judged = Fold(*(np.sort(rng.permutation(rows)[:_MOST_JUDGED]) for rows in fold))

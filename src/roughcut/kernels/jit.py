@@ -24,6 +24,11 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
+def inlined(function: Function) -> Function:
+    """Mark a small helper of the kernels in its file. It is not compiled by itself."""
+    return njit(inline="always", error_model="numpy")(function)
+
+
 class _Announcer(event.Listener):
     def on_start(self, compilation: Any) -> None:
         compiled = compilation.data["dispatcher"]

@@ -26,11 +26,15 @@ class Encoding:
         self._n_train = fold.train.size
         self._terms: dict[int, Floats] = {}
 
-    def matrices(self, columns: list[int]) -> tuple[Floats, Floats]:
-        """Return rows x terms for the training rows and for the test rows."""
+    def terms(self, columns: list[int]) -> Floats:
+        """Return terms x rows."""
         if new := [column for column in columns if column not in self._terms]:
             self._table.map_columns(lambda values, part: self._add(new[part], values), new)
-        matrix = np.concatenate([self._terms[column] for column in columns]).T
+        return np.concatenate([self._terms[column] for column in columns])
+
+    def matrices(self, columns: list[int]) -> tuple[Floats, Floats]:
+        """Return rows x terms for the training rows and for the test rows."""
+        matrix = self.terms(columns).T
         return matrix[: self._n_train], matrix[self._n_train :]
 
     def _add(self, columns: list[int], values: Floats) -> None:

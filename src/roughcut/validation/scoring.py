@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from roughcut.arrays import Floats
+from roughcut.arrays import Array, Floats
 from roughcut.errors import check_choice
 from roughcut.measures.auc import auc
 from roughcut.table.table import TARGET, Table
 from roughcut.table.target import REGRESSION, Target
 from roughcut.validation.encoding import Encoding
 from roughcut.validation.folds import Fold
+from roughcut.validation.forest import forest_predictions
 
 METRIC_NAMES = {
     "auc": "AUC",
@@ -20,9 +21,6 @@ METRIC_NAMES = {
     "r2": "R²",
     "purity": "purity",
 }
-FOREST = "a forest of 64 extremely randomised trees"
-_N_TREES = 64
-_ROWS_PER_TREE = 20_000
 
 
 def choose_metric(target: Target, wanted: str | None = None) -> str:
@@ -45,7 +43,7 @@ class Scorer:
     def __init__(self, table: Table, fold: Fold, model: Any = None, seed: int = 0) -> None:
         assert table.target is not None
         self._target, self._model, self._seed = table.target, model, seed
-        self._tie_rank = table.schema.tie_rank
+        self._tie_rank, self._workers = table.schema.tie_rank, table.workers
         self._encoding = Encoding(table, fold, ranked=model is None)
         self._y, self._truth = (table.values([TARGET], rows)[0] for rows in fold)
         self._weight, self._test_weight = map(table.weights, fold)
@@ -72,33 +70,25 @@ class Scorer:
             else:
                 constant = np.bincount(self._y.astype(np.intp), self._weight).argmax()
             return (np.full(self._truth.size, float(constant)),) * 2
+        if self._model is None:
+            return self._by_forest(columns)
         train, test = self._encoding.matrices(columns)
-        model = self._forest(train.shape[1]) if self._model is None else clone(self._model)
+        model = clone(self._model)
         weights = {} if self._weight is None else {"sample_weight": self._weight}
         model.fit(train, self._y if regression else self._y.astype(np.intp), **weights)
         if len(self._target.classes) != 2:
             return (model.predict(test),) * 2
         if not hasattr(model, "predict_proba"):
             return model.predict(test), getattr(model, "decision_function", model.predict)(test)
-        odds = model.predict_proba(test)[:, 1]
-        return (odds > 0.5 if self._model is None else model.predict(test)), odds
+        return model.predict(test), model.predict_proba(test)[:, 1]
 
-    def _forest(self, n_terms: int) -> Any:
-        from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-
-        n_rows, n_classes = self._y.size, len(self._target.classes)
-        forest = ExtraTreesClassifier if n_classes else ExtraTreesRegressor
-        large = n_rows > _ROWS_PER_TREE
-        # Ranking rows by their odds takes smoother leaves than naming a class or a quantity does.
-        leaf = (n_rows / max(n_classes, 2)) ** 0.5 / (3 if n_classes == 2 else 8)
-        return forest(
-            _N_TREES,
-            min_samples_leaf=int(np.clip(leaf, 2, 12)),
-            max_features=min(n_terms, int(2 * n_terms**0.5)),
-            bootstrap=large,
-            max_samples=_ROWS_PER_TREE / n_rows if large else None,
-            random_state=self._seed,
-        )
+    def _by_forest(self, columns: list[int]) -> tuple[Array, Floats]:
+        n_classes = len(self._target.classes)
+        lesson = self._encoding.terms(columns), self._y, n_classes, self._weight
+        found = forest_predictions(*lesson, self._seed, self._workers)
+        if n_classes > 2:
+            return (found.argmax(axis=1),) * 2
+        return (found[:, 0] > 0.5 if n_classes else found[:, 0]), found[:, 0]
 
     def _measure(self, predicted: Floats, odds: Floats) -> dict[str, float]:
         # scikit-learn's metrics spend longer checking their input than a small model takes to fit.

@@ -11,8 +11,9 @@ from roughcut.results.dossier import Curve, Score
 from roughcut.results.selection import Selection
 from roughcut.table.table import Table
 from roughcut.validation.folds import Fold, Units, mean_and_error
+from roughcut.validation.forest import FOREST
 from roughcut.validation.jobs import run_jobs
-from roughcut.validation.scoring import FOREST, METRIC_NAMES, Scorer, choose_metric
+from roughcut.validation.scoring import METRIC_NAMES, Scorer, choose_metric
 
 _N_FOLDS = 5
 _MOST_SIZES = 7

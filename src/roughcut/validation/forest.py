@@ -1,0 +1,45 @@
+"""The forest that judges a set of columns when the user names no model."""
+
+import numpy as np
+
+from roughcut.arrays import Floats
+from roughcut.kernels.forest import Lesson, grow_tree
+from roughcut.kernels.workers import Workers, spans
+
+N_TREES = 64
+FOREST = f"a forest of {N_TREES} extremely randomised trees"
+_ROWS_PER_TREE = 20_000
+_TREES_PER_TASK = 8
+
+
+def forest_predictions(
+    terms: Floats, y: Floats, n_classes: int, weights: Floats | None, seed: int, workers: Workers
+) -> Floats:
+    """Learn ``y`` from the first rows of ``terms[term, row]``, and predict the other rows.
+
+    Returns rows x outputs: a quantity, the chance of the second of two classes, or of each of more.
+    """
+    n_rows, n_outputs = y.size, n_classes if n_classes > 2 else 1
+    weights = np.ones(n_rows) if weights is None else weights / weights.max()
+    # Sums of squares would lose the spread of a quantity that lies far from 0.
+    origin, unit = (0, 1) if n_classes else (np.median(y), np.ptp(y / 2) or 1)
+    outputs = (y * (n_outputs > 1)).astype(np.uint16)
+    amounts = weights if n_outputs > 1 else weights * ((y - origin) / unit)
+    # Ranking rows by their odds takes smoother leaves than naming a class or a quantity does.
+    leaf = int(np.clip((n_rows / max(n_classes, 2)) ** 0.5 / (3 if n_classes == 2 else 8), 2, 12))
+    n_tried = int(2 * len(terms) ** 0.5)
+    seeds = np.random.default_rng(seed).integers(2**32, size=N_TREES).tolist()
+
+    def grow(trees: slice) -> Floats:
+        votes = np.zeros((terms.shape[1] - n_rows, n_outputs))
+        for own in seeds[trees]:
+            rows = np.arange(n_rows, dtype=np.uint32)
+            if n_rows > _ROWS_PER_TREE:
+                rows = np.sort(np.random.default_rng(own).choice(rows, _ROWS_PER_TREE))
+            lesson = Lesson(rows, outputs[rows], amounts[rows], weights[rows])
+            queries = np.arange(n_rows, terms.shape[1], dtype=np.uint32)
+            grow_tree(terms, lesson, queries, leaf, n_tried, own, votes)
+        return votes
+
+    votes = workers.map(grow, spans(N_TREES, _TREES_PER_TASK), 10 * N_TREES * n_rows * n_tried)
+    return sum(votes[1:], votes[0]) / N_TREES * unit + origin
