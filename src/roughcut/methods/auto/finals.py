@@ -1,7 +1,7 @@
 """The final round: the best few offers are fitted in full and scored on rows left out.
 
-Score tests and log-likelihoods find the contenders. Squared error follows accuracy more closely,
-and so settles which of them a user's model will like best.
+Score tests find the contenders. Held-out squared error, which follows accuracy closely, and the
+penalised likelihood, which varies less, settle which of them a user's model will like best.
 """
 
 import numpy as np
@@ -52,8 +52,7 @@ class Finals:
             before, *after = panel.workers.map(self._loss, [state, *states], work)
             merits = np.array(
                 [
-                    (before - loss) / len(offer.columns) / 4
-                    + (offer.near / 4 + offer.steadying / 2) / cases.null_loss
+                    (before - loss) / len(offer.columns) / 4 + offer.steadying / 2 / cases.null_loss
                     for offer, loss in zip(finalists, after, strict=True)
                 ]
             )
@@ -75,10 +74,12 @@ class Finals:
         # Users' nearest-neighbour models weigh all columns alike.
         votes = judge.predict(dict.fromkeys(state.weights, 1.0))
         near = _error(votes, wanted[:, judge.query_cases], judge.query_shares)
-        likelihood = state.curved.fit.loss / cases.size / cases.null_loss
+        likelihood = (
+            (state.straight.fit.loss + state.curved.fit.loss) / cases.size / cases.null_loss
+        )
         # For a quantity the likelihood is squared error again, so the neighbours get a second say.
         near *= judge.trust if cases.n_classes else 2
-        return (straight + curved / 2 + near) / self._variance + likelihood / 2
+        return (straight + curved / 2 + near) / self._variance + 0.75 * likelihood
 
 
 def _error(predictions: Floats, wanted: Floats, shares: Floats) -> float:

@@ -16,7 +16,7 @@ from roughcut.kernels.workers import Workers, spans
 from roughcut.methods.auto.cases import Cases
 from roughcut.table.sample import share_out
 
-_MOST_ROWS, _MOST_QUERIES, _MOST_DRAWN, _N_NEAREST = 4096, 1500, 320, 16
+_MOST_ROWS, _MOST_QUERIES, _MOST_DRAWN, _N_NEAREST = 4096, 1500, 320, 31
 _LEAST_WEIGHT = 0.4
 _POWER = 4  # the exponent n of (1 - x/n)^n at the least weight
 # A new column thins every neighbourhood, so it is tried with the present weights this much lower.
