@@ -52,3 +52,14 @@ def test_bins_and_a_binned_target_are_shown(raw_table):
         result.bins["income"], frame["income"].quantile([0.25, 0.5, 0.75]), rtol=0.01
     )
     assert "cut into 5 classes" in result.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cmim_is_exact_although_it_measures_few_columns_closely(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=200)
+    drivers = np.where(rng.random((200, 2)) < 0.2, 1 - y[:, None], y[:, None])
+    echoes = np.where(rng.random((200, 20)) < 0.02, 2, np.tile(drivers, 10))
+    X = np.hstack([echoes, rng.integers(4, size=(200, 100))])
+    fitted = InformationSelector(n_features=8).fit(X, y)
+    assert fitted.selected_ == naive.greedy_by_information(X, y, "cmim", 8)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.datasets import load_wine, make_classification
 from sklearn.linear_model import LogisticRegression
@@ -17,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import roughcut
 from roughcut import InputError, RoughcutWarning
+from tests.lazy import as_stream
 
 SUPERVISED = [
     "AutoSelector",
@@ -210,3 +212,49 @@ def test_a_pickle_holds_no_identifiers_or_free_text(raw_table):
     with pytest.warns(RoughcutWarning, match="rebuilt"):
         rebuilt = pickle.loads(pickled).transform(frame.drop(columns="plan"))
     assert rebuilt["plan"].tolist() == frame["plan"].tolist()
+
+
+@pytest.mark.parametrize("name", ["PatternClassifier", "DivisiveClustering"])
+def test_nor_does_a_pickled_model_of_rows(name, raw_table):
+    frame, y = raw_table
+    model = getattr(roughcut, name)().fit(frame, y)
+    pickled = pickle.dumps(model)
+    assert not any(frame[name][0].encode() in pickled for name in ("ref", "remark"))
+    assert pickle.loads(pickled).predict(frame).tolist() == model.predict(frame).tolist()
+
+
+COPIES = {
+    "tripled": lambda rng, y: np.repeat(np.arange(y.size), 3),
+    "resampled": lambda rng, y: rng.integers(y.size, size=2 * y.size),
+    "rare class oversampled": lambda rng, y: np.repeat(np.arange(y.size), np.where(y, 6, 1)),
+}
+
+
+@pytest.mark.parametrize("copy", COPIES.values(), ids=COPIES)
+def test_copies_of_rows_do_not_make_noise_look_like_signal(selector, copy):
+    n_false = 0
+    for rng in map(np.random.default_rng, range(10)):
+        X, y = rng.normal(size=(300, 20)), rng.random(300) < 0.2
+        rows = copy(rng, y)
+        n_false += bool(selector.fit(X[rows], y[rows]).selected_)
+    assert n_false <= 2
+
+
+@pytest.mark.parametrize("form", [lambda x: x, csr_array, lambda x: as_stream(x, [700, 2000])])
+def test_a_copied_table_gives_the_choice_of_the_original_and_says_so(form):
+    X, y = make_classification(1000, 30, random_state=0)
+    original = pd.DataFrame(X * (X > 0)).add_prefix("x")
+    expected = roughcut.InformationSelector().fit(original, y)
+    tripled = pd.concat([original] * 3, ignore_index=True)
+    found = roughcut.InformationSelector().fit(form(tripled), np.tile(y, 3))
+    assert found.result_.kept == expected.result_.kept
+    assert any("1,000 of 3,000 rows" in note for note in found.result_.notes)
+
+
+def test_repeats_of_closely_related_categories_stay_evidence(selector):
+    """Few patterns occur, far more often than independent columns would make them."""
+    rng = np.random.default_rng(0)
+    patterns = rng.integers(2, size=(40, 25))
+    X = patterns[rng.integers(40, size=4000)]
+    y = rng.random(4000) < np.where(X[:, 7], 0.9, 0.1)
+    assert selector.fit(X, y).selected_[0] == 7

@@ -121,7 +121,7 @@ def test_stand_ins_are_those_in_memory_and_apply_lazily(lazy, frame):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_discrete_columns_are_cut_as_in_memory_however_small_the_sample(lazy, seed, monkeypatch):
-    monkeypatch.setattr("roughcut.table.large.table._sample_size", lambda _: 50)
+    monkeypatch.setattr("roughcut.table.large.table.sample_size", lambda _: 50)
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame({f"x{j}": rng.zipf(1.2 + j / 4, 3000) % 900 / 4 for j in range(8)})
     frame["y"], frame["none"] = rng.poisson(30, 3000) / 2, np.nan
@@ -150,7 +150,7 @@ def test_continuous_cuts_keep_to_the_stated_rank_error_in_any_row_order():
 @pytest.mark.parametrize("by_class", [False, True])
 @pytest.mark.parametrize("n_values", [4, 12, 1000])
 def test_the_sample_is_the_one_drawn_in_memory(lazy, by_class, n_values, monkeypatch):
-    monkeypatch.setattr("roughcut.table.large.table._sample_size", lambda _: 100)
+    monkeypatch.setattr("roughcut.table.large.table.sample_size", lambda _: 100)
     rng = np.random.default_rng(n_values)
     frame = pd.DataFrame(rng.integers(n_values, size=(6000, 3)), columns=list("cab"))
     frame["y"] = np.sort(rng.choice(list("pqr"), 6000, p=[0.9, 0.095, 0.005]))

@@ -1,3 +1,4 @@
+import pickle
 from datetime import date
 from decimal import Decimal
 
@@ -6,10 +7,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from roughcut.kernels.workers import Workers
 from roughcut.table.convert import as_table, conform, with_target
-from roughcut.table.sample import draw_sample
+from roughcut.table.profile import Profile
+from roughcut.table.sample import draw_sample, row_hashes
 from roughcut.table.screening import screen
 from roughcut.table.store import Store
 from roughcut.table.table import TARGET
@@ -183,3 +186,44 @@ def test_a_wide_frame_reads_as_its_columns_do_one_by_one(in_library, usual):
         assert wide.schema.kinds[j] == alone.schema.kinds[0]
         np.testing.assert_array_equal(wide.values([j]), alone.values([0]))
         np.testing.assert_array_equal(again.values([j]), alone.values([0]))
+
+
+@pytest.fixture(scope="module")
+def long_columns():
+    """Enough cells for the compiled copy, in types that it takes and some that it leaves."""
+    rng = np.random.default_rng(0)
+    types = ["f8", "f4", "i8", "i4", "i1", "u2", ">f8"]
+    vectors = {j: rng.normal(50, 10, 150_000).astype(dtype) for j, dtype in enumerate(types)}
+    vectors[0][[5, 9, 140_000]] = NAN, np.inf, -np.inf
+    return vectors | {7: np.arange(300_000.0)[::2], TARGET: rng.integers(3, size=150_000)}
+
+
+def test_blocks_of_separate_columns_equal_their_slices_also_after_pickling(long_columns):
+    store, columns = Store(None, dict(long_columns)), [7, 0, TARGET, 3, 1, 2, 4, 5, 6]
+    for rows in slice(0, 11), slice(149_001, 150_000), slice(0, 150_000):
+        expected = np.array([long_columns[column][rows] for column in columns], float)
+        np.testing.assert_array_equal(store.gather(columns, rows), expected)
+        store = pickle.loads(pickle.dumps(store))
+
+
+def test_long_columns_are_profiled_as_one_block_would_be(long_columns):
+    vectors = list(long_columns.values())
+    found, expected = Profile.of_vectors(vectors, Workers(2)), Profile.of(np.array(vectors, float))
+    np.testing.assert_equal(vars(found), vars(expected))
+
+
+@pytest.mark.parametrize("n_distinct", [20_000, 300])
+def test_a_sample_is_the_distinct_rows_of_lowest_hash(n_distinct):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_distinct, 2))[np.arange(20_000) % n_distinct]
+    table = as_table(X, Workers())
+    hashes = row_hashes(table, [0, 1], 0)
+    drawn = draw_sample(table, [0, 1], 200, 0).table.rows
+    assert hashes[drawn].tolist() == sorted(set(hashes.tolist()))[:200]
+
+
+def test_sparse_rows_hash_as_their_dense_form():
+    X = np.random.default_rng(0).choice([0, 0, 0, 1.5, -2, NAN], size=(200, 12))
+    dense, sparse = (as_table(x, Workers(), categorical=[3]) for x in (X, csr_array(X)))
+    for columns in [9, 3, 0, 4], [3]:
+        assert row_hashes(sparse, columns, 5).tolist() == row_hashes(dense, columns, 5).tolist()

@@ -59,10 +59,16 @@ def assign_bins(
         elif n_cuts[column] <= 32:
             for row in range(row_values.size):
                 row_codes[row] = 0
-            for number in range(n_cuts[column]):
-                cut = cuts[column, number]
+            # Narrowing a comparison to a byte costs more than making it, so four share that.
+            for number in range(0, n_cuts[column], 4):
+                own = cuts[column, number : n_cuts[column]]
+                first, second = own[0], own[1] if own.size > 1 else np.nan
+                third = own[2] if own.size > 2 else np.nan
+                fourth = own[3] if own.size > 3 else np.nan
                 for row in range(row_values.size):
-                    row_codes[row] += row_values[row] >= cut
+                    value = row_values[row]
+                    lower = np.int64(value >= first) + np.int64(value >= second)
+                    row_codes[row] += lower + np.int64(value >= third) + np.int64(value >= fourth)
         else:
             for row in range(row_values.size):
                 low, width = 0, n_cuts[column]

@@ -10,14 +10,17 @@ _STRIP = 64
 
 
 @kernel
-def gather_columns(matrix: Array, rows: Integers, columns: Integers, out: Floats) -> None:
-    """Fill ``out[column, row]``."""
+def gather_columns(matrix: Array, rows: Integers | None, columns: Integers, out: Floats) -> None:
+    """Fill ``out[column, row]``; None stands for all rows. A negative column reads as column 0."""
     for first in range(0, columns.size, _STRIP):
-        strip, target = columns[first : first + _STRIP], out[first : first + _STRIP]
-        for place in range(rows.size):
-            row = matrix[rows[place]]
+        target = out[first : first + _STRIP]
+        strip = np.empty(len(target), np.uint64)
+        for column in range(strip.size):
+            strip[column] = max(columns[first + column], 0)
+        for place in range(out.shape[1]):
+            row = matrix[place] if rows is None else matrix[rows[place]]
             for column in range(strip.size):
-                target[column, place] = row[np.uint64(strip[column])]
+                target[column, place] = row[strip[column]]
 
 
 @kernel

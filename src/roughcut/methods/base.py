@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -23,6 +24,7 @@ from roughcut.results.selection import Reason, Selection, Verdict
 from roughcut.table.convert import split_target
 from roughcut.table.excerpt import take_excerpt
 from roughcut.table.frames import as_matrix, is_lazy, is_sparse, library_of, to_pandas
+from roughcut.table.repeats import without_copies
 from roughcut.table.schema import as_list
 from roughcut.table.screening import EXCLUDED, SetAside, find_constants, screen
 from roughcut.table.seeds import seed_of
@@ -66,6 +68,11 @@ class Selector(TransformerMixin, TableEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "result_" in vars(self)
+
+    @property
+    def _counts_against_chance(self) -> bool:
+        """Tell whether the method tests counts of rows, which copies would inflate."""
+        return False
 
     def _select(self, problem: Problem) -> Outcome:
         """Choose among ``problem.columns``, of which there is at least one."""
@@ -164,7 +171,7 @@ class Selector(TransformerMixin, TableEstimator):
             table = self._read(X, y, workers, self.task, **row_data)
             problem, aside = self._pose(table)
             if problem.columns.size:
-                outcome = self._select(problem)
+                outcome = self._select_by_evidence(problem)
             else:
                 outcome = Outcome([], [], "score", "No column is usable.")
             result = self._conclude(problem, aside, outcome)
@@ -176,6 +183,19 @@ class Selector(TransformerMixin, TableEstimator):
         for message in self.result_.warnings:
             warnings.warn(message, RoughcutWarning, stacklevel=3)
         return self
+
+    def _select_by_evidence(self, problem: Problem) -> Outcome:
+        """Where chance sets the size, keep copies of rows from passing as evidence."""
+        if self.n_features is not None or not self._counts_against_chance:
+            return self._select(problem)
+        table = without_copies(problem.table, problem.columns)
+        outcome = self._select(replace(problem, table=table))
+        if table is not problem.table:
+            outcome.notes.append(
+                f"Copies of a row count once, so the choice rests on {table.n_rows:,} of "
+                f"{problem.table.n_rows:,} rows."
+            )
+        return outcome
 
     def _adopt(self, result: Selection) -> None:
         self.result_, self.selected_ = result, result.selected
@@ -208,17 +228,15 @@ class Selector(TransformerMixin, TableEstimator):
         self, problem: Problem, aside: dict[int, SetAside], outcome: Outcome
     ) -> Selection:
         table, columns = problem.table, problem.columns.tolist()
-        verdicts = {
-            j: Verdict(Reason(why.reason), why.note, None, why.twin) for j, why in aside.items()
-        }
-        for column, verdict in zip(columns, outcome.verdicts, strict=True):
-            cover = verdict.covered_by
-            verdicts[column] = (
-                verdict if cover is None else verdict._replace(covered_by=columns[cover])
-            )
+        verdicts = [
+            x if x.covered_by is None else x._replace(covered_by=columns[x.covered_by])
+            for x in outcome.verdicts
+        ]
         for place in problem.required:
-            score = outcome.verdicts[place].score
-            verdicts[columns[place]] = Verdict(Reason.REQUIRED, "It was kept on request.", score)
+            score = verdicts[place].score
+            verdicts[place] = Verdict(Reason.REQUIRED, "It was kept on request.", score)
+        verdicts += [Verdict(Reason(x.reason), x.note, None, x.twin) for x in aside.values()]
+        by_position = np.argsort(np.append(problem.columns, list(aside))).tolist()
         messages = (table.target.warnings if table.target else []) + outcome.warnings
         if not outcome.kept and self.n_features != 0:
             messages.append(f"No column helps, so none was selected. {outcome.stop}")
@@ -229,7 +247,7 @@ class Selector(TransformerMixin, TableEstimator):
             target=table.target.name if table.target else None,
             task=table.target.task if table.target else None,
             kept=[columns[place] for place in outcome.kept],
-            verdicts=[verdicts[column] for column in range(table.n_columns)],
+            verdicts=list(map(verdicts.__getitem__, by_position)),
             score_name=outcome.score_name,
             stop=outcome.stop,
             notes=outcome.notes + table.notes,

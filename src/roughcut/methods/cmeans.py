@@ -108,9 +108,9 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         from sklearn.cluster import kmeans_plusplus
 
         count = min(self.n_clusters, points.shape[1])
-        return np.unique(
-            kmeans_plusplus(points.T, count, random_state=seed_of(self.random_state))[0], axis=0
-        )
+        seeds = kmeans_plusplus(points.T, count, random_state=seed_of(self.random_state))[0]
+        # np.unique would make a field of every column.
+        return np.array(sorted(set(map(tuple, seeds.tolist()))))
 
     def _halves(self, X: Any, reset: bool) -> Floats:
         """Return columns x rows, halved so that no difference overflows."""

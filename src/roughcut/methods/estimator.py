@@ -51,10 +51,14 @@ class TableEstimator(BaseEstimator):
     def _remember(self, schema: Schema, library: str) -> None:
         self._schema, self._library = schema, library
         self.n_features_in_ = len(schema.names)
-        if schema.named and all(isinstance(name, str) for name in schema.names):
+        if schema.named and all(issubclass(x, str) for x in set(map(type, schema.names))):
             self.feature_names_in_ = np.array(schema.names, dtype=object)
         else:
             self.__dict__.pop("feature_names_in_", None)
+
+    def _forget_other_labels(self, used: Integers) -> None:
+        """Keep identifiers and free text out of a pickle."""
+        self._schema = self._schema.without_labels(self._schema.labels.keys() - set(used.tolist()))
 
     def _tie_order(self, schema: Schema) -> Integers:
         return schema.tie_order if self.screen else np.arange(len(schema.names))

@@ -16,39 +16,62 @@ from roughcut.validation.chance import PairSearch, chance_bar, find_pairs
 class Evidence:
     """Each column's information about the class: alone, and given its best cover.
 
-    A column's *cover* is the kept column that leaves it the least to say.
+    A column's *cover* is the kept column that leaves it the least to say. Only ``watched`` columns
+    are measured given the kept ones: the relevant ones, and those that ``watch`` adds.
+    ``least_bits`` and ``least_excess`` hold each column's lowest figure, alone or so given.
     """
 
     def __init__(self, coded: CodedTable) -> None:
         self.coded = coded
         self.alone = coded.information()
-        n_columns = coded.n_levels.size
-        self.bar = chance_bar(n_columns)
+        self.bar = chance_bar(coded.n_levels.size)
         self.relevant: Flags = self.alone.chance < self.bar
-        self.cover = np.full(n_columns, -1)
-        self.bits_left = np.full(n_columns, np.inf)
-        self._excess_left = np.full(n_columns, np.inf)
-        self._given: list[Information] = []
+        self.watched = self.relevant.copy()
+        self._kept: list[int] = []
         self._pairs: PairSearch | None = None
+        self._measure_afresh()
+
+    def watch(self, columns: Integers) -> None:
+        """Measure these columns too, given each kept one."""
+        if not self.watched[columns].all():
+            self.watched[columns] = True
+            self._measure_afresh()
 
     def add(self, column: int) -> Information:
-        """Count a column as kept, and return the others' information given it."""
-        given = self.coded.information([column])
-        closer = given.excess < self._excess_left
-        self.cover[closer] = column
-        self._excess_left[closer], self.bits_left[closer] = given.excess[closer], given.bits[closer]
-        self._given.append(given)
+        """Count a column as kept, and return the watched ones' information given it."""
+        self._kept.append(column)
+        if column not in self._places:
+            self._narrow()
+        return self._measure(column)
+
+    def _narrow(self) -> None:
+        self._places: Integers = np.union1d(np.flatnonzero(self.watched), self._kept).astype(int)
+        whole = self._places.size == self.watched.size
+        self._part = self.coded if whole else self.coded.subset(self._places)
+
+    def _measure_afresh(self) -> None:
+        self._narrow()
+        self.settled = False  # whether one kept column leaves no doubt about the class
+        self.uncovered = self.relevant.copy()  # these beat chance given any one kept column
+        self.least_bits, self.least_excess = self.alone.bits.copy(), self.alone.excess
+        self._cover = np.full(self.watched.size, -1)
+        self._bits_left, self._excess_left = np.full((2, self.watched.size), np.inf)
+        for column in self._kept:
+            self._measure(column)
+
+    def _measure(self, kept: int) -> Information:
+        places = self._places
+        given = self._part.information([int(np.searchsorted(places, kept))])
+        excess = given.excess
+        closer = excess < self._excess_left[places]
+        covered = places[closer]
+        self._cover[covered] = kept
+        self._excess_left[covered], self._bits_left[covered] = excess[closer], given.bits[closer]
+        self.least_bits[places] = np.minimum(self.least_bits[places], given.bits)
+        self.least_excess[places] = np.minimum(self.least_excess[places], excess)
+        self.uncovered[places] &= given.chance < self.bar
+        self.settled |= given.open_bits < 1e-9
         return given
-
-    @property
-    def settled(self) -> bool:
-        """Tell whether one kept column leaves no doubt about the class."""
-        return any(given.open_bits < 1e-9 for given in self._given)
-
-    @property
-    def uncovered(self) -> Flags:
-        """Flag the relevant columns that still beat chance given any one kept column."""
-        return np.logical_and.reduce([self.relevant, *(x.chance < self.bar for x in self._given)])
 
     def next_pair(self, candidates: Integers) -> list[int]:
         """Return a pair with a member that says nothing alone, less a member already kept."""
@@ -71,7 +94,6 @@ class Evidence:
 
     def verdicts(self, problem: Problem, path: Path, measure: str) -> list[Verdict]:
         """Judge every column. ``measure`` words a kept column's score, as in "{:.3g} bits"."""
-        scores = dict(zip(path.kept, path.scores, strict=True))
         limited = len(path.kept) == problem.n_features
         over_limit = self.uncovered & limited if path.kept else self.relevant
 
@@ -80,23 +102,21 @@ class Evidence:
             note = f"Its {bits:.2g} bits about the target are no more than chance gives."
             return Verdict(Reason.IRRELEVANT, note, bits)
 
-        relevant, verdicts = self.relevant.tolist(), []
-        for place, bits in enumerate(self.alone.bits.tolist()):
-            if place in scores:
-                note = f"It was chosen with {measure.format(scores[place])}."
-                verdicts.append(Verdict(Reason.SELECTED, note, scores[place]))
-            elif not relevant[place]:
-                verdicts.append(irrelevant(bits))
-            elif over_limit[place]:
+        verdicts = list(map(irrelevant, self.alone.bits.tolist()))
+        for place in np.flatnonzero(self.relevant).tolist():
+            bits, cover = float(self.alone.bits[place]), int(self._cover[place])
+            if over_limit[place]:
                 note = f"It holds {bits:.2g} bits about the target, but there was no room for it."
-                verdicts.append(Verdict(Reason.OVER_LIMIT, note, bits))
+                verdicts[place] = Verdict(Reason.OVER_LIMIT, note, bits)
             else:
-                cover = int(self.cover[place])
                 note = (
                     f"Given {problem.name(cover)!r}, its {bits:.2g} bits about the target "
-                    f"come to {self.bits_left[place]:.2g}."
+                    f"come to {self._bits_left[place]:.2g}."
                 )
-                verdicts.append(Verdict(Reason.REDUNDANT, note, bits, cover))
+                verdicts[place] = Verdict(Reason.REDUNDANT, note, bits, cover)
+        for place, score in zip(path.kept, path.scores, strict=True):
+            note = f"It was chosen with {measure.format(score)}."
+            verdicts[place] = Verdict(Reason.SELECTED, note, score)
         return verdicts
 
 

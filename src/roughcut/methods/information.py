@@ -13,6 +13,7 @@ from roughcut.table.bins import fit_bins
 from roughcut.table.coded import CodedTable
 
 CRITERIA = ("cmim", "jmi", "mrmr", "mim")
+_WATCHED_AT_ONCE = 24
 
 
 class InformationSelector(Selector):
@@ -53,7 +54,7 @@ class InformationSelector(Selector):
     array([False, False,  True,  True])
     """
 
-    _streams = True
+    _streams = _counts_against_chance = True
 
     def __init__(
         self,
@@ -86,7 +87,7 @@ class InformationSelector(Selector):
         check_choice("criterion", self.criterion, CRITERIA)
         table = problem.table
         coded = CodedTable.of(table, fit_bins(table, problem.columns, self.binning, self.n_bins))
-        criterion = _InformationCriterion(self.criterion, coded)
+        criterion = _InformationCriterion(self.criterion, coded, self.n_features)
         path = search_forward(criterion, problem)
         measure = f"a {self.criterion.upper()} score of {{:.3g}} bits"
         return Outcome(
@@ -100,13 +101,17 @@ class InformationSelector(Selector):
 
 
 class _InformationCriterion(Criterion):
-    def __init__(self, name: str, coded: CodedTable) -> None:
+    def __init__(self, name: str, coded: CodedTable, n_features: int | None) -> None:
         self.evidence = Evidence(coded)
         self._name = name
         self._most_trusted_levels = max(16, 2 * np.median(coded.n_levels))
         self._scores: Floats = self.evidence.alone.bits
         self._total = np.zeros_like(self._scores)
         self._n_kept = 0
+        if name in ("jmi", "mrmr"):
+            self.evidence.watch(np.arange(self._scores.size))
+        elif name == "cmim" and n_features:
+            self.evidence.watch(np.argsort(-self._scores, kind="stable")[: n_features * 3 // 2])
 
     def propose(self, candidates: Integers, room: int, *, forced: bool) -> list[int]:
         evidence = self.evidence
@@ -119,14 +124,27 @@ class _InformationCriterion(Criterion):
         sound = evidence.relevant | (evidence.coded.n_levels <= self._most_trusted_levels)
         if sound[candidates].any():
             candidates = candidates[sound[candidates]]
-        return [first_best(self._scores[candidates], candidates)]
+        best = first_best(self._scores[candidates], candidates)
+        while self._name == "cmim" and not evidence.watched[best]:
+            self._watch_more(candidates)
+            best = first_best(self._scores[candidates], candidates)
+        return [best]
+
+    def _watch_more(self, candidates: Integers) -> None:
+        """A CMIM score only falls, so that of an unwatched column is known to be no higher."""
+        waiting = candidates[~self.evidence.watched[candidates]]
+        count = max(_WATCHED_AT_ONCE, candidates.size - waiting.size)
+        self.evidence.watch(waiting[np.argsort(-self._scores[waiting], kind="stable")[:count]])
+        self._scores = self.evidence.least_bits
 
     def add(self, column: int) -> float:
+        if self._name == "cmim":  # it may come as one of a pair
+            self._watch_more(np.array([column]))
         score, alone = float(self._scores[column]), self.evidence.alone
         given = self.evidence.add(column)
         self._n_kept += 1
         if self._name == "cmim":
-            self._scores = np.minimum(self._scores, given.bits)
+            self._scores = self.evidence.least_bits
         elif self._name == "jmi":
             self._total += given.bits + alone.bits[column]
             self._scores = self._total / self._n_kept

@@ -110,11 +110,12 @@ class Selection:
         """Return the result without the labels that would give training rows away."""
         offered = (self.stand_ins or {}).items()
         mapped = {x for kept, found in offered for one in found for x in (kept, *one.sources)}
-        labels = dict(self.schema.labels)
-        for column in labels.keys() - mapped:
-            if self.verdicts[column].reason in _PRIVATE or len(labels[column]) > _MOST_LABELS:
-                labels[column] = []
-        return replace(self, schema=replace(self.schema, labels=labels))
+        private = [
+            column
+            for column, labels in self.schema.labels.items()
+            if self.verdicts[column].reason in _PRIVATE or len(labels) > _MOST_LABELS
+        ]
+        return replace(self, schema=self.schema.without_labels(set(private) - mapped))
 
     def explanation(self) -> list[dict[str, Any]]:
         """Return one record per input column."""

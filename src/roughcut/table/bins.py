@@ -130,7 +130,9 @@ def _cut_by_order(
         places = places[~plain]
 
     def cut(values: Floats, part: slice) -> None:
-        _cut_by_frequency(np.sort(values, axis=1), bins, places[part], n_cut)
+        ordered = values if classes is None else values.copy()
+        ordered.sort(axis=1)
+        _cut_by_frequency(ordered, bins, places[part], n_cut)
         if classes is not None:
             for column, place in zip(values, places[part], strict=True):
                 if not (keep_values and bins.exact[place]):

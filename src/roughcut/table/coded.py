@@ -118,7 +118,13 @@ class CodedTable:
         bins = self.bins.subset(columns)
         if rows is None:
             return replace(self, bins=bins, stored=self.stored[columns])
-        storage = np.take(self.storage[self.stored[columns]], rows, axis=1)
+        stored = self.stored[columns]
+        storage = np.empty((columns.size, rows.size), self.storage.dtype)
+
+        def take(part: slice) -> None:
+            np.take(self.storage[stored[part]], rows, axis=1, out=storage[part], mode="clip")
+
+        self.workers.map(take, spans(columns.size, (1 << 21) // self.n_rows), storage.size)
         classes = Partition(self.classes.codes[rows], self.classes.size)
         return type(self)(bins, storage, np.arange(columns.size), classes, self.workers)
 
@@ -177,11 +183,7 @@ class CodedTable:
         """Measure what each column says about the class, once ``given`` is known."""
         strata = given if isinstance(given, Partition) else self.partition(given)
         n_classes = self.classes.size
-        key = Partition(
-            np.multiply(strata.codes, n_classes, dtype=np.int32) + self.classes.codes,
-            strata.size * n_classes,
-        )
-        by_class = np.bincount(key.codes, minlength=key.size).reshape(-1, n_classes)
+        by_class, key = _crossed(strata, self.classes)
         sums = ClassSums(by_class, self.n_levels.size)
 
         def from_dense(count: partial[tuple[Integers, Integers, Integers]]) -> None:
@@ -292,6 +294,16 @@ class CodedTable:
             partial(from_rows, columns[part]) for part in spans(columns.size, (1 << 20) // largest)
         ]
         return jobs, np.flatnonzero(left & ~dense)
+
+
+def _crossed(strata: Partition, classes: Partition) -> tuple[Integers, Partition]:
+    """Count the rows of each stratum and class, and number them by both."""
+    size = strata.size * classes.size
+    counts = np.zeros((strata.size, classes.size), np.int64)
+    count_pairs(strata.codes, classes.codes, counts)
+    codes = np.multiply(strata.codes, classes.size, dtype=np.int32)
+    codes += classes.codes
+    return counts, Partition(codes, size)
 
 
 def encode(table: Table, bins: Bins) -> Integers:

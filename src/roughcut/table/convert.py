@@ -91,7 +91,9 @@ def as_table(
         columns[position] = blank_codes(column(position), codes)
     for position in find_columns(names, categorical, "categorical"):
         columns[position] = as_category(column(position))
-    kinds = [columns[j].kind if j in columns else Kind.NUMBER for j in range(len(names))]
+    kinds = [Kind.NUMBER] * len(names)
+    for position, read in columns.items():
+        kinds[position] = read.kind
     labels = {j: read.labels for j, read in columns.items() if read.labels is not None}
     store = Store(matrix, {j: read.values for j, read in columns.items()})
     return Table(Schema(names, named, kinds, labels, gap_codes), store, n_rows, workers)

@@ -17,7 +17,8 @@ from roughcut.table.schema import Name
 
 def library_of(data: Any) -> str:
     """Name the library that made a frame or series, without importing any."""
-    return _library_of_type(type(data))
+    kind: type = type(data)
+    return _library_of_type(kind)
 
 
 @lru_cache(256)

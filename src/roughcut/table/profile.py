@@ -8,6 +8,9 @@ import numpy as np
 
 from roughcut.arrays import Array, Flags, Floats, Integers
 from roughcut.kernels.row_major import profile_columns
+from roughcut.kernels.workers import Workers, spans
+
+_CACHED_ROWS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,20 @@ class Profile:
         unusual = np.zeros((3, matrix.shape[1]), np.int64)
         profile_columns(matrix, low, high, unusual)
         return cls(low, high, *unusual)
+
+    @classmethod
+    def of_vectors(cls, vectors: Sequence[Array], workers: Workers) -> Self:
+        """Profile long columns where they lie."""
+        pieces = spans(len(vectors[0]), _CACHED_ROWS)
+
+        def profile(vector: Array) -> Profile:
+            ends = np.array([(vector[x].min(), vector[x].max()) for x in pieces], np.float64)
+            if np.isfinite(ends).all():
+                return cls.of(ends.reshape(1, -1))
+            return cls.merge([cls.of(vector[None, x].astype(np.float64)) for x in pieces])
+
+        parts = workers.map(profile, vectors, len(vectors) * len(vectors[0]))
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:

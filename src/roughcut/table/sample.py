@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Array, Floats, Integers, place_in_stratum
-from roughcut.kernels.hashing import hash_rows
+from roughcut.kernels.hashing import hash_rows, hash_sparse_rows
 from roughcut.table.schema import Schema
+from roughcut.table.sparse import SparseTable
 from roughcut.table.table import GROUP, TARGET, Columns, Table
 from roughcut.table.target import CLASSIFICATION
+
+MARGIN, SPARE_ROWS = 1.5, 30
 
 
 class Sample(NamedTuple):
@@ -50,8 +53,27 @@ def draw_sample(
     identity = row_hashes(table, identity_columns(table, columns), seed)
     hashes = identity + row_hashes(table, [TARGET], seed) if table.target else identity
     strata = strata_of(table, by_class=by_class)
-    distinct = collapse(hashes, None, table.weights())
-    return draw_distinct(table, distinct, identity, strata, np.bincount(strata), most_rows)
+    sizes = np.bincount(strata)
+    # Hashes are uniform, so unless many rows repeat, only the low ones need sorting.
+    room = share_out(sizes, most_rows)
+    shares = first_shares(sizes, room)
+    rows = np.flatnonzero(hashes <= hash_limits(shares)[strata])
+    distinct = collapse(hashes[rows], None, table.weights(rows))
+    distinct = distinct._replace(rows=rows[distinct.rows])
+    found = np.bincount(strata[distinct.rows], minlength=sizes.size)
+    if rows.size < table.n_rows and np.any(np.where(shares < 1, found <= room, found < sizes)):
+        distinct = collapse(hashes, None, table.weights())
+    return draw_distinct(table, distinct, identity, strata, sizes, most_rows)
+
+
+def first_shares(sizes: Integers, room: Integers) -> Floats:
+    """Return the share of each stratum that all but surely holds more rows than its ``room``."""
+    return np.minimum(MARGIN * (room + SPARE_ROWS) / np.maximum(sizes, 1), 1)
+
+
+def hash_limits(shares: Floats) -> Array:
+    """Return the highest hash within each of these shares of the rows."""
+    return np.array([min(int(x * 2.0**64), 2**64 - 1) for x in shares.tolist()], np.uint64)
 
 
 def draw_distinct(
@@ -106,15 +128,22 @@ def strata_of(table: Table, *, by_class: bool) -> Integers:
 def row_hashes(table: Table, columns: Columns, seed: int) -> Array:
     """Hash each row's values in ``columns``, whatever the order of those."""
     salts = salts_for(table.schema, columns, seed)
-    hashes = np.zeros(table.n_rows, np.uint64)
-    table.map_blocks(lambda values, rows: hash_rows(values, salts, hashes[rows]), columns)
+    hashes, dense = np.zeros(table.n_rows, np.uint64), np.asarray(columns, dtype=np.intp)
+    if isinstance(table, SparseTable) and (plain := table.plain(dense)).any():
+        part = table.entries[:, dense[plain]]
+        places = part.indices.astype(np.intp), part.indptr.astype(np.intp)
+        hash_sparse_rows(part.data, *places, salts[plain], hashes)
+        dense, salts = dense[~plain], salts[~plain]
+    table.map_blocks(lambda values, rows: hash_rows(values, salts, hashes[rows]), dense)
     return hashes
 
 
 def salts_for(schema: Schema, columns: Columns, seed: int) -> Array:
     """Salt each column by its rank among these, so that adding another column changes no hash."""
-    ranks = np.argsort(np.argsort([schema.tie_rank[j] if j >= 0 else j for j in columns]))
-    key = f"{seed} {min(min(columns), 0)}".encode()
+    numbers = np.asarray(columns, dtype=np.intp)
+    order = np.argsort(np.where(numbers < 0, numbers, schema.tie_rank[np.maximum(numbers, 0)]))
+    ranks = np.argsort(order)
+    key = f"{seed} {numbers.min(initial=0)}".encode()
     entropy = int.from_bytes(blake2b(key, digest_size=8).digest())
     return np.random.default_rng(entropy).integers(2**64, size=ranks.size, dtype=np.uint64)[ranks]
 

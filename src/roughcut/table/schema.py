@@ -1,11 +1,11 @@
 """What a table's columns are: names, kinds and categories, without any rows."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -42,19 +42,28 @@ class Schema:
     @cached_property
     def nominal(self) -> Flags:
         """Flag the columns whose values have no order."""
-        return np.array([kind in NOMINAL_KINDS for kind in self.kinds], dtype=bool)
+        return self.of_kind(*NOMINAL_KINDS)
+
+    def of_kind(self, *kinds: Kind) -> Flags:
+        """Flag the columns of any of these kinds."""
+        return np.fromiter(map(set(kinds).__contains__, self.kinds), bool, len(self.kinds))
 
     @cached_property
     def tie_order(self) -> Integers:
         """Return the columns in the order that settles ties: by name, or by position."""
         if not self.named:
             return np.arange(len(self.names))
-        return np.array(sorted(range(len(self.names)), key=lambda j: str(self.names[j])))
+        spelled = list(map(str, self.names))
+        return np.array(sorted(range(len(spelled)), key=spelled.__getitem__))
 
     @cached_property
     def tie_rank(self) -> Integers:
         """Return each column's place in ``tie_order``."""
         return np.argsort(self.tie_order)
+
+    def without_labels(self, columns: Iterable[int]) -> Self:
+        """Return the schema without the categories of these columns, which may give rows away."""
+        return replace(self, labels=self.labels | {j: [] for j in columns if j in self.labels})
 
     def find(self, wanted: Any, option: str) -> list[int]:
         """Return the positions of the columns that an option names."""

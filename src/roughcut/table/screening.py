@@ -76,7 +76,7 @@ def _find_identifiers(table: Table, columns: Integers) -> Iterator[tuple[int, Se
         profile.high >= profile.low + (present / 2 - 1)
     )
     possible &= (profile.low == np.round(profile.low)) & (profile.high == np.round(profile.high))
-    possible &= [kind in (Kind.NUMBER, Kind.CATEGORY) for kind in schema.kinds]
+    possible &= schema.of_kind(Kind.NUMBER, Kind.CATEGORY)
     suspects = columns[possible[columns]]
     if isinstance(table, LargeTable):
         counts, n_checked = count_whole_values(table, suspects), MOST_COUNTED

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.kernels.row_major import gather_columns
+from roughcut.kernels.vectors import Vectors
 from roughcut.kernels.workers import spans
 
 # Transposing this many cells at a time keeps source and destination in cache.
@@ -25,10 +27,12 @@ class Store:
     def gather(self, columns: Sequence[int] | Integers, rows: slice | Integers) -> Floats:
         """Copy a piece into a fresh, C-contiguous columns x rows array."""
         n_rows = rows.stop - rows.start if isinstance(rows, slice) else rows.size
-        wanted = np.asarray(columns, dtype=np.intp)
+        wanted = np.array(columns, dtype=np.intp)
         values = np.empty((wanted.size, n_rows))
         if self.matrix is None:
             own = list(range(wanted.size))
+            if isinstance(rows, slice) and wanted.size > 1 and self._compiled:
+                own = self._compiled.copy(wanted, rows, values)
         else:
             own = self._overridden(wanted)
             if len(own) < wanted.size:
@@ -43,9 +47,21 @@ class Store:
         return Store(matrix, {column: values[rows] for column, values in self.vectors.items()})
 
     @property
+    def least_rows(self) -> int:
+        """Return the height below which a block costs more to gather than its cells do."""
+        if self.matrix is not None:
+            return 256
+        return 1024 if self._compiled and self._compiled.nearly_all else 8192
+
+    @property
     def overrides(self) -> bool:
         """Tell whether a vector holds a column, rather than row data such as the target."""
         return any(column >= 0 for column in self.vectors)
+
+    @cached_property
+    def _compiled(self) -> Vectors | None:
+        n_cells = sum(vector.size for vector in self.vectors.values())
+        return Vectors(self.vectors) if n_cells >= _LEAST_COMPILED_CELLS else None
 
     def _overridden(self, columns: Integers) -> list[int]:
         """Return the places of the columns that vectors hold."""
@@ -56,8 +72,10 @@ class Store:
     @staticmethod
     def _copy_matrix(matrix: Array, columns: Integers, rows: slice | Integers, out: Floats) -> None:
         if (frozen := for_kernels(matrix)) is not None:
-            positions = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
-            gather_columns(frozen, positions.astype(np.intp), np.maximum(columns, 0), out)
+            if isinstance(rows, slice):
+                gather_columns(frozen[rows], None, columns, out)
+            else:
+                gather_columns(frozen, rows.astype(np.intp), columns, out)
             return
         breaks = np.flatnonzero((np.diff(columns) != 1) | (columns[:-1] < 0)) + 1
         if not isinstance(rows, slice) or breaks.size > 8:

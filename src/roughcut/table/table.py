@@ -71,7 +71,7 @@ class Table:
     ) -> list[Result]:
         """Call ``function(values, rows)`` on cache-sized blocks of rows, on all threads."""
         width = max(1, len(columns))
-        least = 256 if self.store.matrix is not None else 8192
+        least = self.store.least_rows
         height = max(_BLOCK_CELLS // width, min(least, (1 << 23) // width))
         height |= 1  # columns a power of two apart would compete for one cache set
         return self.workers.map(
@@ -134,5 +134,8 @@ class Table:
         if matrix is not None and self.rows is None and not self.store.overrides:
             pieces = [matrix[x] for x in spans(self.n_rows, _SLAB_CELLS // self.n_columns + 256)]
             return Profile.merge(self.workers.map(Profile.of_rows, pieces, matrix.size))
+        if self.store.matrix is None and self.rows is None and self.n_rows >= _BLOCK_CELLS // 4:
+            vectors = [self.store.vectors[column] for column in range(self.n_columns)]
+            return Profile.of_vectors(vectors, self.workers)
         blocks = self.map_blocks(lambda values, _: Profile.of(values), np.arange(self.n_columns))
         return Profile.merge(blocks)

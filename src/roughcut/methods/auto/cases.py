@@ -7,12 +7,10 @@ from typing import Self
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.table.repeats import natural_repeats
 from roughcut.table.sample import Sample
 from roughcut.table.table import GROUP, TARGET
 from roughcut.table.target import REGRESSION
-
-# A row may repeat this many times more often than independent columns would make it.
-_NATURAL_EXCESS = 10
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Cases:
         """Weigh a sample that was drawn by ``columns``."""
         table = sample.table
         assert table.target is not None
-        repeats = _natural_repeats(sample, columns)
+        repeats = natural_repeats(sample, columns)
         mass = repeats * sample.weight / sample.weight.max() * sample.stands_for
         outcome = table.values([TARGET])[0]
         n_classes = len(table.target.classes)
@@ -94,22 +92,6 @@ class Cases:
         """Return how many other rows share a row's group, on average."""
         sizes = np.bincount(self.groups, self.repeats)
         return float(sizes @ sizes / sizes.sum() - 1) if self.grouped else 0.0
-
-
-def _natural_repeats(sample: Sample, columns: Integers) -> Floats:
-    """Count the copies of each row that are evidence, as in a narrow table, and not mere copies."""
-    copies = sample.copies
-    if np.unique(sample.identity).size < copies.size:
-        # Like rows with unlike targets are chance at work, and chance leaves no common factor.
-        copies = copies // np.gcd.reduce(copies)
-    rows = copies * sample.stands_for
-    expected = np.full(copies.size, rows.sum())
-    for column in columns:
-        if _NATURAL_EXCESS * expected[copies > 1].max(initial=0) < 2:
-            return np.ones(copies.size)
-        levels = np.unique(sample.table.values([column])[0], return_inverse=True)[1]
-        expected *= np.bincount(levels, rows)[levels] / rows.sum()
-    return np.clip(np.floor(_NATURAL_EXCESS * expected), 1, copies)
 
 
 def _standardised(values: Floats, mass: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """What counts contribute: the columns worth judging, and the pairs that only work together."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from roughcut.table.coded import CodedTable, Partition
 from roughcut.table.table import Table
 from roughcut.validation.chance import find_pairs
 
-_LEAST_POOL = 256
+_LEAST_POOL, _MOST_POOL = 256, 8192
 _POOL_CELLS = 1 << 22
 _COARSE_BINS = 4
 _MOST_COUNTED_ROWS = 1 << 14
@@ -35,9 +36,8 @@ class Pool:
         self._coded = CodedTable.of(sample, bins)
         self._counted: Information | None = None
         everyone = np.arange(problem.columns.size)
-        room = max(
-            _LEAST_POOL, _POOL_CELLS // times.size, problem.n_features or problem.min_features
-        )
+        room = int(np.clip(_POOL_CELLS // times.size, _LEAST_POOL, _MOST_POOL))
+        room = max(room, problem.n_features or problem.min_features)
         if everyone.size > room:
             # The whole table may hold gaps that the sample missed.
             whole = replace(bins, has_gaps=problem.table.profile.gaps[problem.columns] > 0)
@@ -71,17 +71,19 @@ class Pool:
 
     def verdicts(self, judged: list[Verdict], bar: float) -> list[Verdict]:
         """Extend the verdicts on the pool's columns to all of the problem's."""
-        places = self.places.tolist()
-        verdicts = {
-            place: x if x.covered_by is None else x._replace(covered_by=places[x.covered_by])
-            for place, x in zip(places, judged, strict=True)
-        }
+        places, verdicts = self.places.tolist(), list(judged)
         if counted := self._counted:
             shares = np.maximum(counted.excess, 0) / max(counted.open_bits, 1e-12)
-            for place, share in enumerate(shares.tolist()):
-                reason, why = Reason.IRRELEVANT, "no more than chance"
-                if counted.chance[place] < bar:
-                    reason, why = Reason.OVER_LIMIT, "less than the columns judged closely"
-                note = f"It explains {share:.2%} of the target, {why}."
-                verdicts.setdefault(place, Verdict(reason, note, share))
-        return [verdicts[place] for place in range(len(verdicts))]
+            verdicts = list(map(cache(_counted), shares.tolist(), (counted.chance < bar).tolist()))
+        for place, x in zip(places, judged, strict=True):
+            cover = x.covered_by
+            verdicts[place] = x if cover is None else x._replace(covered_by=places[cover])
+        return verdicts
+
+
+def _counted(share: float, relevant: bool) -> Verdict:
+    """Judge a column by counts alone. Those of a short table share a few scores."""
+    reason, why = Reason.IRRELEVANT, "no more than chance"
+    if relevant:
+        reason, why = Reason.OVER_LIMIT, "less than the columns judged closely"
+    return Verdict(reason, f"It explains {share:.2%} of the target, {why}.", share)

@@ -140,6 +140,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
             else:
                 tally = stage.tally
         self._splits = stage.splits
+        self._forget_other_labels(self._bins.columns)
         self._numbers = np.argsort(np.argsort(-tally.sizes, kind="stable")).astype(np.int32)
         clusters, tree = describe(stage, tally, self._numbers, Wording(table.schema, self._bins))
         stop = self._why_it_stopped(stage.size)

@@ -22,6 +22,8 @@ _TREE_WORK = 4_000_000
 # Twice the clusters must explain 19% more. On real tables the evidence alone rises without end.
 _THRIFT = 0.25
 _PATIENCE = 3
+# The steps are short NumPy calls, which threads repay only when there is far more to do.
+_NUMPY_OVERHEAD = 8
 
 # Takes a cluster's members and the rows that meet its rule.
 Offers: TypeAlias = Callable[[Flags, Flags], Offer | None]
@@ -91,16 +93,20 @@ def search(coded: CodedTable, n_clusters: int | None, *, moving: bool) -> Stage:
         return root
     splitter = InformativeSplitter(coded)
     opened: dict[bytes, Stage] = {}
-    for question in splitter.openings(_OPENINGS):
-        stage = root.divide(Split(0, question), _OPENING_ROUNDS * moving)
+    work = (n_clusters or 8) * (coded.n_rows * coded.n_levels.size + splitter.leaf_cost)
+    for stage in coded.workers.map(
+        lambda question: root.divide(Split(0, question), _OPENING_ROUNDS * moving),
+        splitter.openings(_OPENINGS),
+        work // _NUMPY_OVERHEAD,
+    ):
         halves = (stage.labels == stage.labels[0]).tobytes()
         opened.setdefault(halves, stage)
     ranked = sorted(opened.values(), key=lambda stage: -stage.tally.likelihood())
-    work = (n_clusters or 8) * (coded.n_rows * coded.n_levels.size + splitter.leaf_cost)
-    trees = [
-        grow_to(stage, splitter.offer, n_clusters, _SPLIT_ROUNDS * moving)
-        for stage in ranked[: max(2, _TREE_WORK // work)]
-    ]
+    trees = coded.workers.map(
+        lambda stage: grow_to(stage, splitter.offer, n_clusters, _SPLIT_ROUNDS * moving),
+        ranked[: max(2, _TREE_WORK // work)],
+        work // _NUMPY_OVERHEAD,
+    )
     if n_clusters is None:
         best = max([root, *trees], key=_merit)
     else:

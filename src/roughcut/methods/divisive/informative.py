@@ -4,6 +4,7 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.kernels.bitsets import PANEL, count_overlaps
+from roughcut.kernels.workers import spans
 from roughcut.measures.information import count_log_count
 from roughcut.methods.divisive.blocks import Blocks
 from roughcut.methods.divisive.tree import Offer, Question
@@ -15,6 +16,7 @@ _MOST_VALUES = 1024
 _MOST_VALUES_OF_A_COLUMN = 128
 _MANY_VALUES = 32
 _AXES = 16
+_CACHED_CELLS = 1 << 15
 # An answer's own entropy counts just enough to prefer the more even of equal splits.
 _OWN_SHARE = 1e-3
 
@@ -78,13 +80,12 @@ class InformativeSplitter:
         count_overlaps(self._answers & members[:, None], self._values, counts)
         n_yes = np.array([counts[:, 0], self._count_yes(ruled)])
         dividing = np.flatnonzero(((n_yes > 0) & (n_yes < n_yes[:, :1])).all(axis=0)) - 1
-        yes, whole, terms = counts[dividing + 1], counts[0], self._terms
-        cells = terms[yes] + terms[whole - yes]
-        cells -= terms[whole]
-        gains = np.zeros(len(self._questions))
-        gains[dividing] = (
-            cells[:, 1:].sum(axis=1) - (self._n_columns - 1 + _OWN_SHARE) * cells[:, 0]
-        )
+        whole, terms, gains = counts[0], self._terms, np.zeros(len(self._questions))
+        for part in spans(dividing.size, _CACHED_CELLS // whole.size):
+            yes = counts[dividing[part] + 1]
+            cells = terms.take(yes) + terms.take(whole - yes) - terms[whole]
+            own = (self._n_columns - 1 + _OWN_SHARE) * cells[:, 0]
+            gains[dividing[part]] = cells[:, 1:].sum(axis=1) - own
         return gains.round(7)  # so that the order settles a tie, and not the last bits
 
 

@@ -125,6 +125,7 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
                 n_neighbors=self.n_neighbors,
                 ranked=self.ranked,
             )
+        self._forget_other_labels(self._model.bins.columns)
         # An ordered target numbers its classes in its own order; scikit-learn wants them sorted.
         self._class_order = np.argsort(classes)
         self.classes_, self.weights_ = classes[self._class_order], self._model.weights

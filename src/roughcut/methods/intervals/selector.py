@@ -131,6 +131,10 @@ class IntervalSelector(Selector):
         """Return the paper's filter: plain shares of ten equal-width intervals, φ = 0.75."""
         return cls(**{**PUBLISHED, "search": "greedy", "screen": False, **parameters})
 
+    @property
+    def _counts_against_chance(self) -> bool:
+        return self.beat_chance
+
     def _select(self, problem: Problem) -> Outcome:
         check_between("threshold", self.threshold, 0, 1)
         check_between("tolerance", self.tolerance or 0, 0, 1)

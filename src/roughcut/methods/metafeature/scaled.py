@@ -16,7 +16,6 @@ from roughcut.table.table import Table
 Result = TypeVar("Result")
 
 _BLOCK_CELLS = 1 << 16
-_LEAST_BLOCK_ROWS = 256
 _TASK_BLOCKS = 32
 _WAVE_TASKS = 32
 
@@ -33,7 +32,7 @@ class Scaled:
     @classmethod
     def of(cls, table: Table, columns: Integers) -> Self:
         """Take those of ``columns`` that are numbers with more than one finite value."""
-        numeric = np.array([table.schema.kinds[j] == Kind.NUMBER for j in columns.tolist()], bool)
+        numeric = table.schema.of_kind(Kind.NUMBER)[columns]
         profile = table.profile
         columns = columns[numeric & (profile.low < profile.high)[columns]]
         absent = profile.gaps + profile.minus_infinities + profile.plus_infinities
@@ -69,8 +68,7 @@ def _fold_part(
     merge: Callable[[Result, Result], Result],
     table: Table,
 ) -> Result:
-    least = _LEAST_BLOCK_ROWS if table.store.matrix is not None else 16 * _LEAST_BLOCK_ROWS
-    blocks = spans(table.n_rows, max(_BLOCK_CELLS // columns.size, least))
+    blocks = spans(table.n_rows, max(_BLOCK_CELLS // columns.size, table.store.least_rows))
     runs = [blocks[run] for run in spans(len(blocks), min(_TASK_BLOCKS, len(blocks) // 8))]
 
     def work_on(run: list[slice]) -> Result:

@@ -167,8 +167,6 @@ class MetafeatureSelector(Selector):
                 )
 
     def _select(self, problem: Problem) -> Outcome:
-        from scipy.stats import rankdata
-
         wanted = METAFEATURES if self.metafeature == "greedy" else (self.metafeature,)
         places, measured = _measure(problem, wanted)
         details: dict[str, Any] = {"metafeatures": []}
@@ -176,6 +174,8 @@ class MetafeatureSelector(Selector):
         scores: Floats = np.empty(0)
         badness = scores
         if measured and self.metafeature == "greedy":
+            from scipy.stats import rankdata
+
             details, score_name = self._code(measured), "mean rank"
             each = (self._badness(measured, name) for name in details["metafeatures"])
             ranks = [rankdata(np.nan_to_num(own, nan=np.inf)) for own in each]

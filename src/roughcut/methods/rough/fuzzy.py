@@ -36,7 +36,7 @@ class FuzzyRoughSelector(Selector):
     stop : {"chance", "full", "gap", "gap_drop", "gain", "gain_drop"}, default="chance"
         ``"full"`` runs to the γ of all columns, ``"gap"`` to within one row of it, and
         ``"gain"`` until a column adds less than one row; ``"_drop"`` leaves out the column that
-        met the rule. ``"chance"`` is ``"gap"`` among the columns that beat chance.
+        met the rule. ``"chance"`` takes columns that beat chance, until γ is within one row of 1.
     implicator : {"lukasiewicz", "kleene_dienes"}, default="lukasiewicz"
         Matters only when the target is a quantity.
     c, a, b, membership : default=3, 0.5, 0.0, "vector"
@@ -107,14 +107,18 @@ class FuzzyRoughSelector(Selector):
         paper: dict[str, Any] = {"screen": False, **_PUBLISHED[method]}
         return cls(**paper | options)
 
+    @property
+    def _counts_against_chance(self) -> bool:
+        return self.stop == "chance"
+
     def _select(self, problem: Problem) -> Outcome:
         stop = str(self.stop).replace(", ", "_")  # "gap, drop" names the same rule
-        check_choice("stop", stop, ("chance", *RULES))
+        check_choice("stop", stop, RULES)
         relation = Relation(**{field.name: getattr(self, field.name) for field in fields(Relation)})
         table = problem.table
         space = space_of(table, problem.columns, relation)
-        search = FuzzySearch(space, "gap" if stop == "chance" else stop)
         warnings = too_few_rows(problem) if stop == "chance" else []
+        search = FuzzySearch(space, "gap" if warnings else stop)
         if stop != "chance" or warnings:
             alone = search.scores()
             path = search_forward(search, problem)

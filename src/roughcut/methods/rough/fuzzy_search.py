@@ -9,7 +9,7 @@ from roughcut.measures.fuzzy_regions import Space
 from roughcut.methods.rough.stopping import RoughSearch
 from roughcut.methods.search import TIE, first_best
 
-RULES = ("full", "gap", "gap_drop", "gain", "gain_drop")
+RULES = ("chance", "full", "gap", "gap_drop", "gain", "gain_drop")
 
 
 class _Subset:
@@ -58,7 +58,9 @@ class FuzzySearch(RoughSearch):
         self._subset = self._next = _Subset(space, [], everyone, region)
         self._last_gain = np.inf
         # How far short of all columns' positive region counts as done, in rows.
-        self._slack = 1 - n_rows * TIE if rule.startswith("gap") else n_rows * TIE
+        self._slack = 1 - n_rows * TIE if rule.startswith(("gap", "chance")) else n_rows * TIE
+        if rule == "chance":
+            self.stop = "The kept columns leave less than one row outside the positive region."
         if rule == "gap":
             self.stop = "All columns together would add less than one row to the positive region."
 
@@ -119,6 +121,8 @@ class FuzzySearch(RoughSearch):
         """Tell whether all columns add less than ``slack``; measure them only as a last resort."""
         if subset.doubt < slack:
             return True
+        if self._rule == "chance":  # where like rows differ in class, all columns set no goal
+            return False
         if candidates.size and subset.doubt - subset.doubts(candidates).min() >= slack:
             return False
         return subset.doubt - self._least_doubt < slack

@@ -131,11 +131,15 @@ class ReductSelector(Selector):
     def _supervised(self) -> bool:  # type: ignore[override]
         return bool(self.supervised)
 
+    @property
+    def _counts_against_chance(self) -> bool:
+        return self.stop == "chance" and self.search == "greedy" and self.supervised
+
     def _select(self, problem: Problem) -> Outcome:
         self._check_options()
         table, columns = problem.table, problem.columns
         classes, n_classes = class_codes(table) if self.supervised else (None, 0)
-        testing = self.stop == "chance" and self.search == "greedy" and self.supervised
+        testing = self._counts_against_chance
         warnings = too_few_rows(problem) if testing else []
         notes, bins, coded = binned_target_notes(problem, n_classes), {}, None
         if self.binning or testing:

@@ -50,7 +50,6 @@ class UntilChance(Criterion):
         self._search = search
         self._strata = coded.partition([])
         self._n_strata = 1
-        self._least_excess = self.evidence.alone.excess
         self._added: list[int] = []
 
     def propose(self, candidates: Integers, room: int, *, forced: bool) -> list[int]:
@@ -74,7 +73,7 @@ class UntilChance(Criterion):
         return [first_best(evidence.alone.excess[pool], pool)]
 
     def add(self, column: int) -> float:
-        self._least_excess = np.minimum(self._least_excess, self.evidence.add(column).excess)
+        self.evidence.add(column)
         self._added.append(column)
         self._strata = self._strata.refine(self.evidence.coded.column(column))
         self._n_strata = int(np.count_nonzero(np.bincount(self._strata.codes)))
@@ -92,7 +91,7 @@ class UntilChance(Criterion):
     def _passing(self, candidates: Integers) -> tuple[Integers, Floats]:
         """Return the candidates that beat chance, and by how many bits."""
         evidence, coded = self.evidence, self.evidence.coded
-        passing, excess = candidates[evidence.uncovered[candidates]], self._least_excess
+        passing, excess = candidates[evidence.uncovered[candidates]], evidence.least_excess
         # Rare classes leave cells thin however many rows the common one has.
         n_rows = min(coded.n_rows, 2 * (coded.n_rows - coded.class_sizes.max()))
         thin = n_rows < _ROWS_PER_FILLED_CELL * self._n_strata * np.median(coded.n_levels)

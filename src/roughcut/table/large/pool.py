@@ -13,10 +13,14 @@ from roughcut.arrays import Array, Floats, Integers
 from roughcut.kernels.hashing import hash_rows
 from roughcut.table.profile import Profile
 from roughcut.table.sample import (
+    MARGIN,
+    SPARE_ROWS,
     Distinct,
     Sample,
     collapse,
     draw_distinct,
+    first_shares,
+    hash_limits,
     identity_columns,
     row_hashes,
     salts_for,
@@ -24,8 +28,6 @@ from roughcut.table.sample import (
     strata_of,
 )
 from roughcut.table.table import TARGET, Table
-
-_MARGIN, _SPARE_ROWS = 1.5, 30
 
 
 class Rows(NamedTuple):
@@ -79,26 +81,25 @@ class Net:
         cls, columns: list[int], seed: int, sizes: list[int], most_rows: int, most_by_class: int
     ) -> Self:
         """Return the net that is wide enough unless many rows repeat."""
-        room = share_out(np.array(sizes), most_by_class)
-        shares = np.maximum((room + _SPARE_ROWS) / sizes, most_rows / sum(sizes))
-        return cls(columns, seed, np.minimum(_MARGIN * shares, 1), most_rows, most_by_class)
+        by_class = first_shares(np.array(sizes), share_out(np.array(sizes), most_by_class))
+        shares = np.maximum(by_class, min(MARGIN * most_rows / sum(sizes), 1))
+        return cls(columns, seed, shares, most_rows, most_by_class)
 
     @property
     def limits(self) -> Array:
         """Return the highest hash that is caught in each class."""
-        highest = [min(int(share * 2.0**64), 2**64 - 1) for share in self.shares.tolist()]
-        return np.array(highest, np.uint64)
+        return hash_limits(self.shares)
 
     def widened(self, pool: Pool) -> Self | None:
         """Return a wider net if repeated rows left the pool short; None if it has enough."""
         found = np.bincount(strata_of(pool.table, by_class=True), minlength=self.shares.size)
         partly = self.shares < 1
         room = share_out(np.where(partly, found + self.most_by_class, found), self.most_by_class)
-        lack = np.where(partly & (found <= room), (room + _SPARE_ROWS) / (found + 1), 0)
-        shares = np.maximum(self.shares, _MARGIN * lack * self.shares)
+        lack = np.where(partly & (found <= room), (room + SPARE_ROWS) / (found + 1), 0)
+        shares = np.maximum(self.shares, MARGIN * lack * self.shares)
         overall = np.count_nonzero(pool.rows.hashes <= self.limits.min())
         if overall <= self.most_rows:
-            least = _MARGIN * self.shares.min() * (self.most_rows + 1) / (overall + 1)
+            least = MARGIN * self.shares.min() * (self.most_rows + 1) / (overall + 1)
             shares = np.maximum(shares, least)
         shares = np.minimum(shares, 1)
         return None if np.array_equal(shares, self.shares) else replace(self, shares=shares)

@@ -99,10 +99,13 @@ class LargeTable(Table):
         """Draw what ``draw_sample`` would draw from the table in memory."""
         return self._pool(columns, seed, most_rows).draw(most_rows, by_class=by_class)
 
+    def uniform_sample(self, columns: Columns) -> Sample:
+        """Return the largest sample that the pass for the profile has drawn."""
+        return self._pool(columns, 0, _LIKELY_ROWS).draw(sample_size(columns), by_class=False)
+
     def miniature(self, columns: Columns) -> Table:
         """Return a uniform sample as a table, with repeated rows in proportion."""
-        size = _sample_size(columns)
-        sample = self._pool(columns, 0, _LIKELY_ROWS).draw(size, by_class=False)
+        size, sample = sample_size(columns), self.uniform_sample(columns)
         repeats = np.maximum(np.round(sample.copies * min(size / self.n_rows, 1)), 1)
         return sample.table.take(np.repeat(np.arange(repeats.size), repeats.astype(np.intp)))
 
@@ -148,7 +151,7 @@ class LargeTable(Table):
     def _pool(self, columns: Columns, seed: int, most_rows: int) -> Pool:
         wanted = self._checked(columns)
         key = frozenset(wanted), seed
-        size = max(_sample_size(columns), most_rows)
+        size = max(sample_size(columns), most_rows)
         if key in self._pools and self._pools[key].most_by_class >= most_rows:
             return self._pools[key]
         roles = list(self.reader.roles)
@@ -185,7 +188,8 @@ class LargeTable(Table):
         refuse_whole("This method", self.n_rows, self.n_columns, "Pass a frame in memory.")
 
 
-def _sample_size(columns: Columns) -> int:
+def sample_size(columns: Columns) -> int:
+    """Return the most distinct rows that stand for a table of these columns."""
     return int(np.clip(_SAMPLE_CELLS // max(len(columns), 1), _LIKELY_ROWS, _MOST_SAMPLE_ROWS))
 
 

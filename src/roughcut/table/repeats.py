@@ -1,0 +1,76 @@
+"""Tells rows that repeat by nature, which are evidence, from mere copies, which are not."""
+
+import numpy as np
+
+from roughcut.arrays import Floats, Integers
+from roughcut.table.large.table import LargeTable, sample_size
+from roughcut.table.sample import Sample, draw_sample, row_hashes
+from roughcut.table.table import Table
+
+# A row may repeat this many times more often than independent columns would make it.
+_NATURAL_EXCESS = 10
+_MOST_WEIGHED_COLUMNS = 1024
+# If this share of the repeated rows differ in their target, the rows were not copied.
+_LEAST_DISPUTED = 0.1
+# So few distinct rows with counts in fives, tens or more are a table of frequencies, spelled out.
+_FEW_ROWS, _ROUND_FACTOR = 32, 5
+# Copies may inflate a test statistic this much before they are dropped.
+_MOST_INFLATION = 1.1
+_GLANCED_COLUMNS = 16
+
+
+def natural_repeats(sample: Sample, columns: Integers) -> Floats:
+    """Count the independent rows behind each of a sample's, which was drawn by ``columns``."""
+    copies = sample.copies
+    _, likeness, n_targets = np.unique(sample.identity, return_inverse=True, return_counts=True)
+    if n_targets.size < copies.size:
+        # Like rows with unlike targets are chance at work, and chance leaves no common factor.
+        factor = np.gcd.reduce(copies)
+        tabulated = copies.size < _FEW_ROWS and factor >= _ROUND_FACTOR
+        copies = copies if tabulated else copies // factor
+        disputed = n_targets[likeness] > 1
+        if copies[disputed].sum() >= _LEAST_DISPUTED * copies[disputed | (copies > 1)].sum():
+            return copies.astype(np.float64)
+    rows = copies * sample.stands_for
+    expected = np.full(copies.size, rows.sum())
+    for column in columns[:_MOST_WEIGHED_COLUMNS]:
+        if _NATURAL_EXCESS * expected[copies > 1].max(initial=0) < 2:
+            return np.ones(copies.size)
+        levels = np.unique(sample.table.values([column])[0], return_inverse=True)[1]
+        expected *= np.bincount(levels, rows)[levels] / rows.sum()
+    return np.clip(np.floor(_NATURAL_EXCESS * expected), 1, copies)
+
+
+def without_copies(table: Table, columns: Integers) -> Table:
+    """Return the rows that are evidence; the table itself unless copies would mislead a test.
+
+    Of a table that is read in parts, it is a sample of those rows.
+    """
+    if isinstance(table, LargeTable):
+        most_rows, sample = sample_size(columns), table.uniform_sample(columns)
+    elif _may_repeat(table, columns):
+        most_rows, sample = table.n_rows, draw_sample(table, columns, table.n_rows, 0)
+    else:
+        return table
+    repeats = natural_repeats(sample, columns)
+    if (sample.copies**2 / repeats).sum() < _MOST_INFLATION * sample.copies.sum():
+        return table
+    times = np.ceil(repeats * min(1, most_rows / repeats.sum())).astype(np.intp)
+    evidence = sample.table.take(np.repeat(np.arange(times.size), times))
+    table.note("the choice of columns and its scores", evidence.n_rows)
+    return evidence
+
+
+def _may_repeat(table: Table, columns: Integers) -> bool:
+    """Look for two equal rows among so many that harmful copies would give some fifty pairs."""
+    size = min(table.n_rows, int(32 * table.n_rows**0.5))
+    rows = np.arange(size)
+    if size < table.n_rows:
+        rows = np.sort(np.random.default_rng(0).choice(table.n_rows, size, False, shuffle=False))
+    for some in (columns[:_GLANCED_COLUMNS], columns):
+        hashes = row_hashes(table.take(rows), some, 0)
+        ordered = np.sort(hashes)
+        if not (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+            return False
+        rows = rows[np.isin(hashes, repeated)]
+    return True
