@@ -15,13 +15,14 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 
-from benchmarks.common import SPEED_HEADERS, print_table, speed_row, timed
+from benchmarks.common import print_table, timed
 from benchmarks.quality_peers import is_text
 from benchmarks.quality_scores import encode, folds_of
 from roughcut import AutoSelector, InputError, StandInSelector
 
 LEAST_LOSS = 2
 MOST_IMPUTED_COLUMNS = 110
+LARGE_BATCH = 100_000
 TIMED_SETS = ["wdbc", "magic", "spambase", "adult", "ames", "loans"]
 
 
@@ -70,24 +71,36 @@ class Numbered:
 
     def __init__(self, fold, lost):
         both = pd.concat([fold.train, fold.test], ignore_index=True)
-        self.labels = None
-        for name in both.columns[is_text(both)]:
-            codes, labels = pd.factorize(both[name], sort=True)
-            both[name] = np.where(codes < 0, np.nan, codes)
-            self.labels = labels if name == lost else self.labels
-        both = both.astype(float)
-        seen = both[: len(fold.train)]
-        self.mean, self.spread = seen[lost].mean(), seen[lost].std()
-        both = (both - seen.mean()) / (seen.std() + 1e-12)
-        self.train, self.test = both[: len(seen)], both[len(seen) :].assign(**{lost: np.nan})
-        self.place = both.columns.get_loc(lost)
+        texts = both.columns[is_text(both)]
+        self.labels = {name: pd.factorize(both[name], sort=True)[1] for name in texts}
+        self.lost, self.columns = lost, both.columns
+        seen = pd.DataFrame(self._numbers(fold.train))
+        self.means, self.spreads = seen.mean().to_numpy(), seen.std().to_numpy() + 1e-12
+        self.train, self.test = self.encode(fold.train), self.encode(fold.test.drop(columns=lost))
+
+    def _numbers(self, frame):
+        frame = frame.reindex(columns=self.columns)
+        for name, labels in self.labels.items():
+            codes = labels.get_indexer(frame[name])
+            frame[name] = np.where(codes < 0, np.nan, codes)
+        return frame.to_numpy(float)
+
+    def encode(self, frame):
+        """Return standardised numbers, and gaps for a column that is absent."""
+        return (self._numbers(frame) - self.means) / self.spreads
 
     def restore(self, imputed):
         """Put the lost column of an imputer's output back on its own scale."""
-        values = imputed[:, self.place] * self.spread + self.mean
-        if self.labels is None:
+        place, labels = self.columns.get_loc(self.lost), self.labels.get(self.lost)
+        values = imputed[:, place] * self.spreads[place] + self.means[place]
+        if labels is None:
             return values
-        return self.labels[np.rint(values).astype(int).clip(0, len(self.labels) - 1)]
+        return labels[np.rint(values).astype(int).clip(0, len(labels) - 1)]
+
+    def rebuild(self, imputer, frame, kept):
+        """Do with an imputer what ``transform`` does: from raw rows to the kept columns."""
+        values = self.restore(imputer.transform(self.encode(frame)))
+        return frame.reindex(columns=kept).assign(**{self.lost: values})
 
 
 def fit_selector(fold, **options):
@@ -168,15 +181,24 @@ def speed(folder, names):
             fold = folds_of(folder, name, most_rows=20_000)[0]
             selector = fit_selector(fold)
             lost = next(x for x, found in selector.stand_ins_.items() if found)
-            ours = timed(partial(selector.transform, fold.test.drop(columns=lost)), 20)[0]
-            numbered = Numbered(fold, lost)
+            rest, numbered = fold.test.drop(columns=lost), Numbered(fold, lost)
+            ours = timed(partial(selector.transform, rest), 50)[0]
+            iterative, nearest = (x.fit(numbered.train) for x in imputers().values())
+            peers = (
+                timed(partial(numbered.rebuild, iterative, rest, selector.selected_), 50)[0],
+                timed(partial(iterative.transform, numbered.test), 50)[0],
+                timed(partial(nearest.transform, numbered.test), 1, warm=False)[0],
+            )
             job = f"{name}, {len(fold.test):,} x {fold.test.shape[1]}"
-            for peer, imputer in imputers().items():
-                apply = partial(imputer.fit(numbered.train).transform, numbered.test)
-                quick = peer == "IterativeImputer"
-                yield speed_row(job, peer, timed(apply, 5 if quick else 1, quick)[0], ours, 10)
+            many = rest.sample(LARGE_BATCH, replace=True, random_state=0)
+            at_scale = timed(partial(iterative.transform, numbered.encode(many)), 3)[0]
+            ratios = [x / ours for x in peers]
+            ratios.append(at_scale / timed(partial(selector.transform, many))[0])
+            yield job, f"{ours * 1e3:.2f} ms", *(f"{ratio:,.1f}x" for ratio in ratios)
 
-    print_table(SPEED_HEADERS, rows())
+    peers = "IterativeImputer, same job", "Its `transform` alone", "KNNImputer's alone"
+    large = f"IterativeImputer's alone, {LARGE_BATCH:,} rows"
+    print_table(("Table", "Ours", *peers, large), rows())
 
 
 def main():

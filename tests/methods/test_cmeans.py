@@ -41,3 +41,14 @@ def test_bad_input_and_an_early_end_are_reported():
         FuzzyCMeans(m=1).fit([[1], [2]])
     with pytest.warns(RoughcutWarning, match="max_iter=2"):
         FuzzyCMeans(max_iter=2).fit([[1], [2], [4]])
+
+
+def test_rows_taken_in_parts_give_the_same_clusters_on_any_threads(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = np.sort(rng.normal(size=(3001, 2)) + 4 * rng.integers(3, size=(3001, 1)), axis=0)
+    whole = FuzzyCMeans(3).fit(X)
+    monkeypatch.setattr("roughcut.measures.cmeans._WORK_PER_PART", 1)
+    monkeypatch.setattr("roughcut.kernels.workers._LEAST_PARALLEL_WORK", 1)
+    one, two = (FuzzyCMeans(3, n_jobs=n_jobs).fit(X) for n_jobs in (1, 2))
+    np.testing.assert_allclose(one.membership_, whole.membership_, atol=1e-8)
+    np.testing.assert_array_equal(two.membership_, one.membership_)

@@ -19,11 +19,13 @@ def iterate_cmeans(
     drift: Floats,
     centers: Floats,
     memberships: Floats,
+    masses: Floats,
 ) -> tuple[int, float]:
     """Update ``memberships[cluster, row]``, then ``centers[cluster, axis]``, until they rest.
 
     ``points[axis, row]`` is padded to whole vectors with weight 0. ``drift`` is added to each
-    new centre. Returns the steps taken and the largest move of a membership in the last.
+    new centre, and ``masses`` gets the weight behind it. Returns the steps taken and the largest
+    move of a membership in the last.
     """
     n_axes, n_rows = points.shape
     n_clusters = centers.shape[0]
@@ -70,7 +72,7 @@ def iterate_cmeans(
             for axis in range(n_axes + 1):
                 for lane in range(1, LANES):
                     sums[cluster, axis, 0] += sums[cluster, axis, lane]
-            mass = sums[cluster, n_axes, 0]
+            mass = masses[cluster] = sums[cluster, n_axes, 0]
             for axis in range(n_axes if mass > 0.0 else 0):
                 centers[cluster, axis] = sums[cluster, axis, 0] / mass + drift[cluster, axis]
         steps, move = steps + 1, largest(moves)

@@ -1,17 +1,19 @@
 """Fuzzy c-means on arrays (Bezdek, 1981)."""
 
-from typing import NamedTuple
+from operator import methodcaller
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from roughcut.arrays import Floats
 from roughcut.kernels.cmeans import LANES, iterate_cmeans
+from roughcut.kernels.workers import Workers, spans
 
 TOLERANCE = 1e-9
 MOST_STEPS = 10_000
 
 _SUMMARY_SLICES = 256
-_WORK_PER_CALL = 1 << 24
+_WORK_PER_CALL, _WORK_PER_PART, _LEAST_PART_ROWS = 1 << 24, 1 << 21, 1024
 
 
 class Clusters(NamedTuple):
@@ -31,23 +33,57 @@ def cluster_points(
     most_steps: int,
     weights: Floats | None = None,
     drift: Floats | None = None,
+    workers: Workers | None = None,
 ) -> Clusters:
     """Iterate on ``points[axis, row]``, which should be of about unit size, from ``centers``."""
     n_rows = points.shape[1]
-    width = -(-n_rows // LANES) * LANES
-    padded, masses = np.empty((len(points), width)), np.zeros(width)
-    padded[:, :n_rows], padded[:, n_rows:] = points, points[:, -1:]
-    masses[:n_rows] = 1 if weights is None else weights
-    centers, memberships = centers.copy(), np.zeros((len(centers), width))
+    weights = np.ones(n_rows) if weights is None else weights
     drift = np.zeros_like(centers) if drift is None else drift
+    work = centers.size * n_rows
+    parts = [
+        _Part.of(points[:, rows], weights[rows], len(centers))
+        for rows in spans(n_rows, max(_WORK_PER_PART // centers.size, _LEAST_PART_ROWS))
+    ]
+    # Several parts must meet after each step; a single one need only let Ctrl-C through.
+    most_at_once = 1 + _WORK_PER_CALL // work if len(parts) == 1 else 1
     n_steps, move = 0, np.inf
     while n_steps < most_steps and move >= tol:
-        allowed = min(int(most_steps) - n_steps, 1 + _WORK_PER_CALL // (centers.size * width))
-        taken, move = iterate_cmeans(
-            padded, masses, float(m), float(tol), allowed, drift, centers, memberships
+        allowed = min(int(most_steps) - n_steps, most_at_once)
+        step = methodcaller("iterate", centers, float(m), float(tol), allowed, drift)
+        found, masses, taken, moves = zip(
+            *(workers or Workers()).map(step, parts, work), strict=True
         )
-        n_steps += taken
-    return Clusters(centers, memberships[:, :n_rows], n_steps, move < tol)
+        shares = np.array(masses)[:, :, None] + 1e-300
+        centers = (found * (shares / shares.sum(axis=0))).sum(axis=0)
+        n_steps, move = n_steps + taken[0], max(moves)
+    memberships = np.hstack([part.memberships[:, : part.n_rows] for part in parts])
+    return Clusters(centers, memberships, n_steps, move < tol)
+
+
+class _Part(NamedTuple):
+    """Some rows, padded to whole vectors."""
+
+    n_rows: int
+    points: Floats
+    weights: Floats
+    memberships: Floats
+
+    @classmethod
+    def of(cls, points: Floats, weights: Floats, n_clusters: int) -> Self:
+        n_rows = weights.size
+        width = -(-n_rows // LANES) * LANES
+        padded, masses = np.empty((len(points), width)), np.zeros(width)
+        padded[:, :n_rows], padded[:, n_rows:], masses[:n_rows] = points, points[:, -1:], weights
+        return cls(n_rows, padded, masses, np.zeros((n_clusters, width)))
+
+    def iterate(
+        self, centers: Floats, m: float, tol: float, most_steps: int, drift: Floats
+    ) -> tuple[Floats, Floats, int, float]:
+        """Return new centres, the mass behind each, the steps taken and the last one's move."""
+        centers, masses = centers.copy(), np.empty(len(centers))
+        how = m, tol, most_steps, drift
+        done = iterate_cmeans(self.points, self.weights, *how, centers, self.memberships, masses)
+        return centers, masses, *done
 
 
 def cluster_column(

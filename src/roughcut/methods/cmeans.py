@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from roughcut.arrays import Floats, Integers
 from roughcut.errors import InputError, RoughcutWarning, check_between, check_count
+from roughcut.kernels.workers import Workers
 from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, cluster_column, cluster_points
 from roughcut.table.convert import require_in_memory
 from roughcut.table.seeds import seed_of
@@ -30,6 +31,8 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     tol : float, default=1e-9
         Stop when no membership moves by this much.
     max_iter : int, default=10000
+    n_jobs : int, optional
+        As for every selector; see ``docs/api.md``.
     random_state : int, default=0
 
     Attributes
@@ -53,12 +56,14 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         m: float = 2.0,
         tol: float = TOLERANCE,
         max_iter: int = MOST_STEPS,
+        n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters
         self.m = m
         self.tol = tol
         self.max_iter = max_iter
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -75,7 +80,8 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         if len(points) == 1:
             found = cluster_column(points[0], self.n_clusters, *how)
         else:
-            found = cluster_points(points, self._seeds(points), *how)
+            with Workers(self.n_jobs) as workers:
+                found = cluster_points(points, self._seeds(points), *how, workers=workers)
         if not found.converged:
             message = f"Memberships still moved after max_iter={self.max_iter} steps; raise it."
             warnings.warn(message, RoughcutWarning, stacklevel=2)

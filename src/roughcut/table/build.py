@@ -135,7 +135,7 @@ def _to_pandas(column: Column, storage: str) -> Any:
         if name in ("Categorical", "Enum"):
             ordered = column.kind == Kind.ORDERED
             return pd.Series(pd.Categorical.from_codes(column.codes, column.labels, ordered))
-        series = pd.Series(pd.Series(column.labels).reindex(column.codes).array)
+        series = pd.Series(pd.Series(column.labels).array.take(column.codes, allow_fill=True))
     elif column.kind == Kind.DATE:
         series = pd.Series(_moments(column, "M"))
         series = series.dt.as_unit(details[0]) if details else series

@@ -29,7 +29,7 @@ class Column(NamedTuple):
     @property
     def codes(self) -> Integers:
         """Return each row's place among the labels; -1 for a gap."""
-        return np.nan_to_num(self.values, nan=-1).astype(np.intp)
+        return np.fmax(self.values, -1, dtype=np.float64).astype(np.intp)
 
 
 def read_column(series: Any) -> Column:
@@ -172,6 +172,10 @@ def _from_polars(series: Any) -> Column:
 
 def _from_distinct(codes: Integers, distinct: list[Any]) -> Column:
     """Read Python objects, given as their distinct values and a code per row (-1: a gap)."""
+    if set(map(type, distinct)) == {str}:  # the usual case, and far quicker
+        order = sorted(range(len(distinct)), key=distinct.__getitem__)
+        mapping = np.append(np.argsort(order), -1)
+        return Column(Kind.CATEGORY, _with_gaps(mapping[codes]), sorted(distinct))
     present = [value for value in distinct if not _is_gap(value)]
     labels: list[Label] | None = None
     if present and all(isinstance(value, bool | np.bool_) for value in present):

@@ -3,19 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
 from roughcut.arrays import Floats, Integers, starts_of
 from roughcut.methods.auto.cases import Cases
 from roughcut.methods.auto.features import Terms
+from roughcut.methods.auto.gains import Gains
 from roughcut.methods.auto.glm import Fit, Model
-
-
-class Gains(NamedTuple):
-    """The fall in loss per row that each candidate promises, and the chance of that by luck."""
-
-    gain: Floats
-    chance: Floats
 
 
 class AdditiveState(NamedTuple):
@@ -98,9 +91,8 @@ class AdditiveJudge:
         precision = information * left + self.model.ridge
         statistics = (slopes**2 / precision).sum(axis=0)
         freedom = 1 - self.model.ridge / precision
-        return self._gains(
-            fit, statistics, freedom, self.terms.starts, self._inflation(fit, slice(None))
-        )
+        inflation = self._inflation(fit, slice(None))
+        return Gains(self.model, fit, self.terms.starts, freedom, inflation, statistics, statistics)
 
     def gains(self, state: AdditiveState, candidates: Integers) -> Gains:
         """Test a few columns exactly, with the model's own terms projected out of theirs."""
@@ -114,38 +106,11 @@ class AdditiveJudge:
         slopes = fit.residuals @ values.T
         freedom = 1 - self.model.ridge * np.diagonal(inverse, axis1=1, axis2=2)
         inflation = self._inflation(fit, owned)
-
-        def test(slopes: Floats) -> Gains:
-            statistics = (slopes * (inverse @ slopes[:, :, None])[:, :, 0]).sum(axis=0)
-            return self._gains(fit, statistics, freedom, starts_of(widths), inflation)
-
         # Easing the ridge does help a model, but it is no evidence that a column knows more.
-        return Gains(test(slopes).gain, test(slopes - relief).chance)
-
-    def _gains(
-        self, fit: Fit, statistics: Floats, freedom: Floats, starts: Integers, inflation: Floats
-    ) -> Gains:
-        """Sum the terms' statistics by column. ``freedom`` is outputs x terms, each at most 1."""
-        cases, own = self._cases, freedom.sum(axis=0)
-        statistic, luck, degrees, squares, tempered = (
-            np.add.reduceat(by_term, starts[:-1]) * self.model.overlap
-            for by_term in (
-                statistics,
-                own * inflation,
-                own,
-                (freedom**2).sum(axis=0),
-                statistics / inflation,
-            )
+        useful, telling = (
+            (x * (inverse @ x[:, :, None])[:, :, 0]).sum(axis=0) for x in (slopes, slopes - relief)
         )
-        gain = (statistic - fit.dispersion * luck) / (2 * cases.size)
-        # The ridge shrinks the statistic. Undo that only in part: it also tames thin terms.
-        shrinkage = np.clip(squares / np.maximum(degrees, 1e-12), 0.75 / self.model.ridge, 1)
-        # A score statistic cannot pass the number of rows; this is the likelihood ratio behind it.
-        ceiling = cases.size * max(cases.n_classes - 1, 1)
-        ratio = -ceiling * np.log1p(
-            -np.clip(tempered / (shrinkage * fit.dispersion * ceiling), 0, 0.9)
-        )
-        return Gains(np.maximum(gain, 0), chdtrc(np.maximum(degrees / shrinkage, 1), ratio))
+        return Gains(self.model, fit, starts_of(widths), freedom, inflation, useful, telling)
 
     def _inflation(self, fit: Fit, owned: Integers | slice) -> Floats:
         """Return how much more a term's slope varies than with independent, even errors."""

@@ -34,7 +34,7 @@ class Model:
     """The loss of one target. The first row of every design is the unpenalised intercept."""
 
     def __init__(self, cases: Cases) -> None:
-        self._cases = cases
+        self.cases = cases
         self._mass = cases.mass.astype(np.float32)
         n_classes = cases.n_classes
         self._softmax = n_classes > 2
@@ -50,8 +50,8 @@ class Model:
     def null_coefficients(self, n_terms: int) -> Floats:
         """Return the coefficients of the best constant."""
         coefficients = np.zeros((len(self.wanted), n_terms))
-        if self._cases.n_classes:
-            logs = np.log(self._cases.shares + 1e-9)
+        if self.cases.n_classes:
+            logs = np.log(self.cases.shares + 1e-9)
             coefficients[:, 0] = logs if self._softmax else logs[1] - logs[0]
         return coefficients
 
@@ -62,7 +62,7 @@ class Model:
         predictions, loss = self._evaluate(design, coefficients, penalty)
         n_rows = design.shape[1]
         # The rows are in random order, so the first of them give the early steps their direction.
-        n_rough = 2 if n_rows > 2 * _ROUGH_ROWS and self._cases.n_classes else 0
+        n_rough = 2 if n_rows > 2 * _ROUGH_ROWS and self.cases.n_classes else 0
         for number in range(_MOST_STEPS):
             residuals, curvature = self._derivatives(predictions)
             if number == 0 or number >= n_rough:
@@ -80,7 +80,7 @@ class Model:
                         coefficients, (predictions, loss) = coefficients + length * step, tried
                         break
             # A quantity's loss is a parabola: one step ends it, and its Hessian never changes.
-            if (not moved and number >= n_rough) or not self._cases.n_classes:
+            if (not moved and number >= n_rough) or not self.cases.n_classes:
                 break
         residuals, curvature = self._derivatives(predictions)
         dispersion = self._dispersion(residuals, len(design))
@@ -103,7 +103,7 @@ class Model:
 
     def held_out(self, fit: Fit, rows: Integers) -> Floats:
         """Predict each of some rows as if it had been left out, by one Newton step away from it."""
-        design, repeats = fit.design[:, rows], self._cases.repeats[rows]
+        design, repeats = fit.design[:, rows], self.cases.repeats[rows]
         reach = np.stack(
             [(x @ design * design).sum(axis=0) for x in fit.inverse.astype(np.float32)]
         )
@@ -121,7 +121,7 @@ class Model:
 
     def _link(self, outputs: Floats) -> tuple[Floats, Floats]:
         """Return the predictions and the log-partition, whose derivative they are."""
-        if not self._cases.n_classes:
+        if not self.cases.n_classes:
             return outputs, outputs[0] ** 2 / 2
         top = outputs.max(axis=0) if self._softmax else np.maximum(outputs[0], 0)
         odds = np.exp(np.maximum(outputs - top, -30))
@@ -134,16 +134,16 @@ class Model:
         outputs = coefficients.astype(np.float32) @ design
         predictions, partition = self._link(outputs)
         losses = partition - (outputs * self.wanted).sum(axis=0)
-        return predictions, float(losses @ self._cases.mass + (penalty * coefficients**2).sum() / 2)
+        return predictions, float(losses @ self.cases.mass + (penalty * coefficients**2).sum() / 2)
 
     def _derivatives(self, predictions: Floats) -> tuple[Floats, Floats]:
         variance = (
-            predictions * (1 - predictions) if self._cases.n_classes else np.ones_like(predictions)
+            predictions * (1 - predictions) if self.cases.n_classes else np.ones_like(predictions)
         )
         return (self.wanted - predictions) * self._mass, variance * self._mass
 
     def _dispersion(self, residuals: Floats, n_terms: int) -> float:
-        cases = self._cases
+        cases = self.cases
         if cases.n_classes:
             return 1.0
         freedom = max(cases.size - n_terms, cases.size / 4)

@@ -59,9 +59,8 @@ def describe_span(bins: Bins, schema: Schema, place: int, first: int, last: int)
             return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00")
         # Large numbers, such as years or times, need the digits that tell their cuts apart.
         digits = 5
-        while digits < 17 and any(
-            other != value and f"{other:.{digits}g}" == f"{value:.{digits}g}" for other in marks
-        ):
+        close = [other for other in marks if 0 < abs(other - value) <= 1e-3 * abs(value)]
+        while digits < 17 and any(f"{x:.{digits}g}" == f"{value:.{digits}g}" for x in close):
             digits += 1
         return (
             f"{value:.{digits}g}" if not 1e5 <= abs(value) < 1e15 or digits > 5 else f"{value:.0f}"
