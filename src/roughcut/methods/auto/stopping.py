@@ -1,5 +1,7 @@
 """Whether one more column is worth keeping, when no size was asked for."""
 
+import numpy as np
+
 from roughcut.methods.auto.offers import Offer
 from roughcut.methods.auto.panel import Panel
 from roughcut.validation.chance import chance_bar, discoveries
@@ -7,8 +9,11 @@ from roughcut.validation.chance import chance_bar, discoveries
 # Single columns get this much of the 5% of false alarms; pairs need the rest.
 _SINGLES_SHARE = 0.6
 # Gains, as shares of a constant's loss.
-_LEAST_PRICE, _UNPROVEN_PRICE, _WIDE_PRICE = 0.001, 0.003, 0.01
-_UNPROVEN_CHANCE = 0.35
+_LEAST_PRICE, _UNPROVEN_PRICE, _WIDE_PRICE = 0.0013, 0.003, 0.01
+# A column that has beaten chance alone by this many times the bar need not do so again.
+_LENIENCY = 10
+# But one whose main term a kept column holds this much of must still show a trace of its own.
+_NEAR_COPY, _TRACE = 0.9, 0.35
 
 
 class StoppingRule:
@@ -20,7 +25,7 @@ class StoppingRule:
         self._discovered = discoveries(panel.alone.chance, self.bar)
         # Dropping a true driver saves little in a narrow table, and keeping one costs little in a
         # wide one, so the price peaks in between.
-        self._price = max(_LEAST_PRICE, min(n_tries / 10_000, 0.1 / n_tries))
+        self._price = max(_LEAST_PRICE, min(n_tries / 7500, 0.13 / n_tries))
 
     def accepts(self, offer: Offer, n_kept: int) -> bool:
         """Tell whether an offer deserves a place beside so many kept columns."""
@@ -35,9 +40,17 @@ class StoppingRule:
         bar, share = self.bar * (1 + n_kept / 2), offer.gain / cases.null_loss
         if offer.chance < bar:
             return bool(share > self._price)
-        # A column that beats chance alone is no noise, so less proof of its addition will do.
         return bool(
-            self._panel.alone.chance[columns].max() < 3 * bar
-            and offer.chance < _UNPROVEN_CHANCE
+            self._panel.alone.chance[columns].max() < _LENIENCY * bar
             and share > max(self._price, _UNPROVEN_PRICE)
+            and (offer.chance < _TRACE or self._overlap(offer) < _NEAR_COPY)
         )
+
+    def _overlap(self, offer: Offer) -> float:
+        """Return the largest squared correlation of the offer's main terms with a kept column's."""
+        judge = self._panel.curved
+        own = judge.terms.starts[list(offer.columns)]
+        kept = tuple(offer.weights.keys() - offer.columns)
+        shared = np.hstack([judge.covariances(column)[own] for column in kept])
+        variances = np.outer(judge.variances[own], judge.variances[judge.owned(kept)])
+        return float((shared**2 / variances).max())
