@@ -240,3 +240,9 @@ def test_the_command_needs_no_target_and_carries_one_along(cli, tmp_path):
     assert set(pd.read_csv(tmp_path / "out.csv")) == {*found["selected"], "target"}
     found = cli(*command, "-t", "target", "--metafeature", "cv", "--alpha", 0.1).json
     assert [x["column"] for x in found["columns"] if not x["kept"]] == list(frame)[2:4]
+
+
+def test_too_many_columns_to_correlate_are_refused_with_their_pairs():
+    X = np.random.default_rng(0).normal(size=(3, 100_001))
+    with pytest.raises(InputError, match="100,001 columns takes 5,000,050,000 pairs"):
+        metafeatures(X)

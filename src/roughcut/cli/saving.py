@@ -9,8 +9,6 @@ import typer
 from roughcut.cli.options import names_in
 from roughcut.errors import InputError
 
-_MOST_SHOWN = 40
-
 SavePath = Annotated[
     Path | None,
     typer.Option("--save", metavar="FILE.json", help="Save the selector for roughcut apply."),
@@ -39,8 +37,9 @@ def with_stand_ins(
 ) -> Any:
     """Wrap a selector, so that its fit also finds the stand-ins."""
     from roughcut.methods.stand_ins.selector import StandInSelector
+    from roughcut.results.stand_ins import MOST_SHOWN
 
     sources = [names_in([entry], columns) for entry in fail_together or ()]
     return StandInSelector(
-        selector, fail_together=sources or None, max_columns=None if for_saving else _MOST_SHOWN
+        selector, fail_together=sources or None, max_columns=None if for_saving else MOST_SHOWN
     )

@@ -50,6 +50,7 @@ def grow_tree(
     np.random.seed(seed)  # noqa: NPY002 (Numba's own state, one for each thread)
     first_query, n_outputs = terms.shape[1] - len(votes), votes.shape[1]
     sums, left, order = np.empty(n_outputs), np.empty(n_outputs), np.arange(len(terms))
+    met = np.empty(n_outputs, np.uint32)
     waiting = [(0, lesson.rows.size, 0, queries.size)]
     while waiting:
         start, stop, first, last = waiting.pop()
@@ -64,6 +65,11 @@ def grow_tree(
             pure &= (outputs[at] == outputs[0]) & (
                 amounts[at] * weights[0] == amounts[0] * weights[at]
             )
+        n_met = 0
+        for output in range(n_outputs):  # of many classes, a deep node holds few
+            met[n_met] = output
+            n_met += n_outputs == 1 or sums[output] != 0
+        present = met[:n_met]
         best, best_term, best_cut, tried = -1.0, -1, 0.0, 0
         for place in range(0 if pure or rows.size < 2 * least_leaf else order.size):
             other = place + int(np.random.random() * (order.size - place))  # noqa: NPY002
@@ -73,7 +79,7 @@ def grow_tree(
             if cut == np.inf:
                 continue
             count, weight, amount = 0, 0.0, 0.0
-            for output in range(n_outputs):
+            for output in present:
                 left[output] = 0
             for at in range(rows.size):
                 below = values[rows[at]] <= cut
@@ -85,10 +91,11 @@ def grow_tree(
                     left[outputs[at]] += amounts[at] * below
             left[0] += amount
             if least_leaf <= count <= rows.size - least_leaf:
-                merit = 0.0
-                for output in range(n_outputs):
-                    right = sums[output] - left[output]
-                    merit += left[output] * left[output] / weight + right * right / (total - weight)
+                here = there = 0.0
+                for output in present:
+                    here += left[output] * left[output]
+                    there += (sums[output] - left[output]) * (sums[output] - left[output])
+                merit = here / weight + there / (total - weight)
                 if merit > best:
                     best, best_term, best_cut = merit, order[place], cut
             tried += 1
@@ -96,7 +103,7 @@ def grow_tree(
                 break
         if best_term < 0:
             for query in queries[first:last]:
-                for output in range(n_outputs):
+                for output in present:
                     votes[query - first_query, output] += sums[output] / total
             continue
         values, middle, between = terms[best_term], 0, first

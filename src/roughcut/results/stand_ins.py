@@ -13,6 +13,9 @@ import numpy as np
 from roughcut.arrays import Floats, Integers
 from roughcut.table.schema import Name
 
+# Stand-ins that are only to be read are sought for so many of the kept columns.
+MOST_SHOWN = 40
+
 
 class Blend(NamedTuple):
     """Each row as a weighted mean of a few of ``size`` slots. The arrays are few x rows."""

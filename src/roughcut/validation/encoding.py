@@ -8,6 +8,7 @@ from roughcut.table.target import REGRESSION
 from roughcut.validation.folds import Fold
 
 _MOST_INDICATORS = 16
+_LEAST_SHARE = 0.01
 _MOST_OUTCOMES = 8
 _PRIOR_ROWS = 5
 _PARTS = 5
@@ -62,6 +63,8 @@ class Encoding:
         indicators = (codes == shown[:, None]).astype(float)
         if n_seen <= _MOST_INDICATORS or self._table.target is None:
             return indicators
+        if self._ranked:  # a tree would only chip rare values off one by one; the means hold them
+            indicators = indicators[counts[shown] >= _LEAST_SHARE * self._n_train]
         means = [self._means(codes, outcome) for outcome in self._outcomes()]
         # Trees can single out any value by its code, which serves the classes that get no mean.
         return np.vstack(

@@ -61,7 +61,9 @@ class Units(NamedTuple):
             )
         luck = np.random.default_rng(seed).random(self.strata.size)
         order = np.lexsort((luck, -np.bincount(self.of_row), self.strata))
-        fold_of = (np.argsort(order) % n_folds)[self.of_row]
+        turns = np.empty_like(order)
+        turns[order] = np.arange(order.size) % n_folds
+        fold_of = turns[self.of_row]
         return [
             Fold(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
             for fold in range(n_folds)
@@ -86,7 +88,8 @@ class Units(NamedTuple):
         drawn: list[Integers] = []
         for _ in range(n_resamples):
             order = rng.permutation(self.strata.size)
-            places = place_in_stratum(self.strata[order])[np.argsort(order)]
+            places = np.empty_like(order)
+            places[order] = place_in_stratum(self.strata[order])
             drawn.append(np.flatnonzero((places < room)[self.of_row]))
         return drawn
 
@@ -120,7 +123,7 @@ def mean_and_error(scores: Sequence[float], folds: Sequence[Fold]) -> tuple[floa
     if known.size < 2:
         return (float(known[0]) if known.size else np.nan), np.nan
     tested = np.concatenate([fold.test for fold in folds])
-    independent = known.size * np.unique(tested).size / tested.size
+    independent = known.size * np.count_nonzero(np.bincount(tested)) / tested.size
     return float(known.mean()), float(known.std(ddof=1) / np.sqrt(independent))
 
 

@@ -1,5 +1,6 @@
 """Absolute correlations of all pairs of columns, summed tile by tile without the whole matrix."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from operator import add
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.errors import InputError
 from roughcut.kernels.moments import add_histograms
 from roughcut.kernels.workers import serial_blas, spans
 from roughcut.methods.metafeature.scaled import Scaled
@@ -16,6 +18,7 @@ from roughcut.table.table import Table
 
 STRENGTHS = 10
 _TILE = 512
+_MOST_COLUMNS = 100_000
 
 
 class Correlations(NamedTuple):
@@ -23,6 +26,15 @@ class Correlations(NamedTuple):
 
     mean: Floats
     strengths: Integers
+
+
+def check_width(n_columns: int) -> None:
+    """Refuse, before any pass over the rows, more pairs than anyone would wait for."""
+    if n_columns > _MOST_COLUMNS:
+        raise InputError(
+            f"Correlating {n_columns:,} columns takes {math.comb(n_columns, 2):,} pairs; the limit "
+            f"is {_MOST_COLUMNS:,} columns. MetafeatureSelector's default needs no pairs."
+        )
 
 
 def correlations(

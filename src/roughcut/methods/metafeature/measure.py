@@ -10,7 +10,7 @@ from roughcut.arrays import Floats, Integers
 from roughcut.kernels.moments import add_histograms, add_products, central_sums
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import count_log_count
-from roughcut.methods.metafeature.correlation import Correlations, correlations
+from roughcut.methods.metafeature.correlation import Correlations, check_width, correlations
 from roughcut.methods.metafeature.median import medians
 from roughcut.methods.metafeature.scaled import Scaled
 from roughcut.table.convert import read_input
@@ -77,6 +77,8 @@ class Measured:
     """Statistics of at least one scaled column. Only the ``wanted`` metafeatures are there."""
 
     def __init__(self, table: Table, scaled: Scaled, wanted: Collection[str]) -> None:
+        if "correlation" in wanted:
+            check_width(scaled.columns.size)
         self._table, self._scaled = table, scaled
         self._n_bins = np.sqrt(scaled.present).astype(np.int64)
         self._groups = spans(scaled.columns.size, _GROUP_COLUMNS)

@@ -7,6 +7,7 @@ from sklearn.base import clone
 
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
+from roughcut.methods.auto.selector import AutoSelector
 from roughcut.results.dossier import Curve, Score
 from roughcut.results.selection import Selection
 from roughcut.table.table import Table
@@ -78,6 +79,8 @@ def _score_fold(
 def _rank(selector: Any, table: Table, size: int) -> list[int]:
     """Return the columns that the selector chooses by itself, then those it would add."""
     selector = clone(selector)
+    if isinstance(selector, AutoSelector):  # a size only lets the same search go on
+        return selector.set_params(n_features=size).fit(table).result_.kept
     own = selector.fit(table).result_.kept
     if len(own) >= size:
         return own

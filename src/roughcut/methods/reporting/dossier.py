@@ -15,6 +15,7 @@ from roughcut.methods.stand_ins.search import find_stand_ins
 from roughcut.progress import advance
 from roughcut.results.dossier import Dossier
 from roughcut.results.selection import Selection
+from roughcut.results.stand_ins import MOST_SHOWN
 from roughcut.table.convert import conform, require_in_memory, split_target, with_target
 from roughcut.table.excerpt import take_excerpt
 from roughcut.table.table import Table
@@ -56,7 +57,9 @@ def gather(selector: Any, X: Any = None, y: Any = None, groups: Any = None) -> D
             notes.append(f"There is no held-out score. {error}")
     advance("Describing columns")
     if dossier.stand_ins is None:
-        found = find_stand_ins(table, result, result.kept, (), 0)
+        found = find_stand_ins(table, result, result.kept[:MOST_SHOWN], (), 0)
+        if len(result.kept) > MOST_SHOWN:
+            notes.append(f"Stand-ins were sought for the first {MOST_SHOWN} kept columns only.")
         dossier = replace(dossier, stand_ins=replace(result, stand_ins=found).stand_ins_by_name)
     return replace(
         dossier,
