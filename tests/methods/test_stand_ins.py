@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectFromModel, SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
@@ -282,3 +282,9 @@ def test_a_column_of_gaps_is_filled_whatever_type_it_was_given(raw_table, dtype)
     new = pl.DataFrame({"plan": plan, "plan_code": [7, None, 3]})
     filled = selector.transform(new.lazy() if dtype == "lazy" else new).lazy().collect()
     assert filled["plan"].to_list() == ["basic", None, "plus"]
+
+
+def test_a_selector_on_a_model_that_is_fitted_already_can_be_wrapped():
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    model = LogisticRegression().fit(X, X[:, 2] > 0)
+    assert StandInSelector(SelectFromModel(model, prefit=True)).fit(X).selected_ == [2]

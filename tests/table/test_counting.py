@@ -9,8 +9,9 @@ from roughcut.kernels.cell_sums import expected_g
 from roughcut.kernels.histograms import number_pairs
 from roughcut.kernels.workers import Workers
 from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable, Partition
+from roughcut.table.coded import CodedTable
 from roughcut.table.convert import as_table, with_target
+from roughcut.table.partition import Partition
 from tests.naive import counting as naive
 
 

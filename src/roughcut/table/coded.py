@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from roughcut.progress import advance
 from roughcut.table.bins import Bins, class_codes
 from roughcut.table.class_sums import ClassSums
 from roughcut.table.large.table import LargeTable
+from roughcut.table.partition import Partition
 from roughcut.table.sets import Sets
 from roughcut.table.sparse import SparseTable
 from roughcut.table.table import Result, Table
@@ -26,28 +27,6 @@ _MOST_SET_CELLS = 128
 _TILE_LEVELS = 256
 # On fewer rows, a histogram is done before the sets are packed.
 _LEAST_SET_ROWS = 512
-
-
-class Partition(NamedTuple):
-    """A number below ``size`` for each row. Some numbers may be unused."""
-
-    codes: Integers
-    size: int
-
-    @classmethod
-    def undivided(cls, n_rows: int) -> Self:
-        """Give all rows one number."""
-        return cls(np.zeros(n_rows, np.int32), 1)
-
-    def refine(self, other: "Partition") -> "Partition":
-        """Split further by another partition, hashing if the product would outgrow the rows."""
-        if self.size == 1:
-            return other
-        if self.size * other.size <= max(self.codes.size, 4096):
-            codes = np.multiply(self.codes, other.size, dtype=np.int32) + other.codes
-            return Partition(codes, self.size * other.size)
-        codes, first_rows = number_pairs(self.codes, other.codes)
-        return Partition(codes, first_rows.size)
 
 
 @dataclass(frozen=True)
@@ -183,7 +162,7 @@ class CodedTable:
         """Measure what each column says about the class, once ``given`` is known."""
         strata = given if isinstance(given, Partition) else self.partition(given)
         n_classes = self.classes.size
-        by_class, key = _crossed(strata, self.classes)
+        by_class, key = strata.cross(self.classes)
         sums = ClassSums(by_class, self.n_levels.size)
 
         def from_dense(count: partial[tuple[Integers, Integers, Integers]]) -> None:
@@ -294,16 +273,6 @@ class CodedTable:
             partial(from_rows, columns[part]) for part in spans(columns.size, (1 << 20) // largest)
         ]
         return jobs, np.flatnonzero(left & ~dense)
-
-
-def _crossed(strata: Partition, classes: Partition) -> tuple[Integers, Partition]:
-    """Count the rows of each stratum and class, and number them by both."""
-    size = strata.size * classes.size
-    counts = np.zeros((strata.size, classes.size), np.int64)
-    count_pairs(strata.codes, classes.codes, counts)
-    codes = np.multiply(strata.codes, classes.size, dtype=np.int32)
-    codes += classes.codes
-    return counts, Partition(codes, size)
 
 
 def encode(table: Table, bins: Bins) -> Integers:

@@ -9,7 +9,8 @@ from scipy.sparse import csc_array
 from roughcut.arrays import Integers, starts_of
 from roughcut.kernels.workers import Workers, spans
 from roughcut.table.bins import Bins
-from roughcut.table.coded import CodedTable, Partition
+from roughcut.table.coded import CodedTable
+from roughcut.table.partition import Partition
 from roughcut.table.sparse import SparseTable, dense_column
 
 # Up to these, a byte for every cell is little memory, and bit sets count faster.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from roughcut.errors import InputError, check_choice
-from roughcut.table.coded import Partition
 from roughcut.table.column import as_category
+from roughcut.table.partition import Partition
 from roughcut.table.table import TARGET, Table
 from roughcut.table.target import read_vector
 from roughcut.validation.encoding import Encoding

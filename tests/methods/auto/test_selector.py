@@ -207,3 +207,14 @@ def test_near_copies_of_a_strong_driver_are_not_kept_beside_it(n_rows):
         y = 5 * X[:, 0] + 2 * X[:, 4] + rng.logistic(size=n_rows) > 0
         X[:, 1:4] = X[:, :1] + 0.02 * X[:, 1:4]
         assert sum(column < 4 for column in chosen(X, y)) == 1
+
+
+@pytest.mark.parametrize("n_rows", [300, 2000])
+def test_a_set_size_goes_to_a_weak_driver_and_calls_near_copies_redundant(n_rows):
+    for seed in range(4):
+        rng, X = noise(seed, n_rows, 12)
+        y = 9 * X[:, 0] + 2 * X[:, 4] + rng.logistic(size=n_rows) > 0
+        X[:, 1:4] = X[:, :1] + 0.02 * X[:, 1:4]
+        fitted = AutoSelector(2).fit(X, y)
+        assert fitted.selected_[1] == 4
+        assert sorted(fitted.explain()["reason"][:4]) == ["redundant"] * 3 + ["selected"]

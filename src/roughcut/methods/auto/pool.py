@@ -11,7 +11,8 @@ from roughcut.methods.auto.panel import Pair
 from roughcut.methods.search import Problem
 from roughcut.results.selection import Reason, Verdict
 from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable, Partition
+from roughcut.table.coded import CodedTable
+from roughcut.table.partition import Partition
 from roughcut.table.table import Table
 from roughcut.validation.chance import find_pairs
 

@@ -53,6 +53,7 @@ class JudgedSearch(Criterion):
             return self.propose(candidates, room, forced=forced)
         if forced:
             passing = [offer for offer in offers if len(offer.columns) == 1 or offer.chance < bar]
+            passing = self._without_echoes(passing)
         if not passing:
             self.stop = (
                 _TOO_SMALL if any(offer.chance < bar for offer in offers) else Criterion.stop
@@ -73,6 +74,9 @@ class JudgedSearch(Criterion):
             after = panel.refit(state, {x: offer.weights[x] for x in (*state.weights, column)})
         self.states.append(after)
         return float(panel.share(np.array(max(offer.straight, offer.curved, offer.near))))
+
+    def _without_echoes(self, offers: list[Offer]) -> list[Offer]:
+        return [offer for offer in offers if not self._rule.is_echo(offer)] or offers
 
     def _found_more_pairs(self, state: State) -> bool:
         """Strong single columns hide weak pairs in a quantity, but not in what is left of it."""
@@ -97,6 +101,7 @@ class JudgedSearch(Criterion):
             offers = self._first_round.offers(without, candidates, pairs=False, also=column)
             if problem.n_features is None and len(others) >= max(problem.min_features, 1):
                 offers = [offer for offer in offers if self._rule.accepts(offer, len(others))]
+            offers = self._without_echoes(offers)
             holder = next(((offer, state) for offer in offers if offer.columns == (column,)), None)
             state = self._finals.winner(without, offers, holder)[1] if offers else without
         return state

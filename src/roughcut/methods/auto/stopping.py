@@ -12,8 +12,8 @@ _SINGLES_SHARE = 0.6
 _LEAST_PRICE, _UNPROVEN_PRICE, _WIDE_PRICE = 0.0013, 0.003, 0.01
 # A column that has beaten chance alone by this many times the bar need not do so again.
 _LENIENCY = 10
-# But one whose main term a kept column holds this much of must still show a trace of its own.
-_NEAR_COPY, _TRACE = 0.9, 0.35
+# A column that shares this much with a kept one must show at least a trace of its own.
+NEAR_COPY, _TRACE = 0.9, 0.35
 
 
 class StoppingRule:
@@ -43,14 +43,15 @@ class StoppingRule:
         return bool(
             self._panel.alone.chance[columns].max() < _LENIENCY * bar
             and share > max(self._price, _UNPROVEN_PRICE)
-            and (offer.chance < _TRACE or self._overlap(offer) < _NEAR_COPY)
+            and not self.is_echo(offer)
         )
 
-    def _overlap(self, offer: Offer) -> float:
-        """Return the largest squared correlation of the offer's main terms with a kept column's."""
-        judge = self._panel.curved
+    def is_echo(self, offer: Offer) -> bool:
+        """Tell whether an offer all but repeats a kept column, and so only eases the ridge."""
+        judge, kept = self._panel.curved, tuple(offer.weights.keys() - offer.columns)
+        if offer.chance < _TRACE or not kept:
+            return False
         own = judge.terms.starts[list(offer.columns)]
-        kept = tuple(offer.weights.keys() - offer.columns)
         shared = np.hstack([judge.covariances(column)[own] for column in kept])
         variances = np.outer(judge.variances[own], judge.variances[judge.owned(kept)])
-        return float((shared**2 / variances).max())
+        return bool((shared**2 / variances).max() >= NEAR_COPY)

@@ -3,13 +3,16 @@
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.kernels.workers import spans
 from roughcut.methods.auto.panel import Panel, State
+from roughcut.methods.auto.stopping import NEAR_COPY
 from roughcut.methods.search import Path
 from roughcut.results.selection import Reason, Verdict
 from roughcut.table.schema import Name
 
 # A column that shares this much with a kept one is its proxy, whatever it says alone.
 _PROXY = 0.5
+_TESTED_TOGETHER = 16
 
 
 def judge_columns(
@@ -20,12 +23,17 @@ def judge_columns(
     alone = panel.share(panel.alone.gain)
     beside = panel.curved.rough_gains(state.curved)
     adds, helps = panel.share(beside.gain), beside.chance[:count] < bar
+    covers, overlaps = _closest(panel, list(state.weights))
+    # To the rough test a near copy seems to help, since it eases the ridge.
+    echoes = np.flatnonzero(helps & (overlaps >= NEAR_COPY))
+    for part in spans(echoes.size, _TESTED_TOGETHER):
+        helps[echoes[part]] = panel.curved.gains(state.curved, echoes[part]).chance < bar
+    adds[echoes] *= helps[echoes]
     for joint, pair in enumerate(panel.pairs, start=count):
         if beside.chance[joint] * count < bar:
             helps[list(pair)] = True
             adds[list(pair)] = np.maximum(adds[list(pair)], adds[joint])
     relevant = panel.alone.chance < bar
-    covers, overlaps = _closest(panel, list(state.weights))
     scores = dict(zip(path.kept, path.scores, strict=True))
 
     def verdict(column: int) -> Verdict:

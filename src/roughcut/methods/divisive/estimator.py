@@ -20,8 +20,9 @@ from roughcut.methods.estimator import TableEstimator
 from roughcut.progress import advance
 from roughcut.results.clustering import Clustering
 from roughcut.table.bins import Bins, fit_bins
-from roughcut.table.coded import CodedTable, Partition, encode
+from roughcut.table.coded import CodedTable, encode
 from roughcut.table.convert import conform
+from roughcut.table.partition import Partition
 from roughcut.table.sample import row_hashes
 from roughcut.table.screening import EXCLUDED, SetAside, find_constants, screen
 from roughcut.table.seeds import seed_of

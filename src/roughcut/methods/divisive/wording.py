@@ -26,7 +26,7 @@ def with_short_cuts(bins: Bins, schema: Schema) -> Bins:
                 np.round(bins.cuts / scale) * scale,
             )
             short = np.where(np.abs(rounded - bins.cuts) < room / 2, rounded, short)
-    dates = np.array([schema.kinds[j] == Kind.DATE for j in bins.columns.tolist()], bool)
+    dates = schema.of_kind(Kind.DATE)[bins.columns]
     return replace(bins, cuts=np.where(dates[:, None] & np.isfinite(above), above, short))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.methods.stand_ins.scales import Aim, Source
 from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable, Partition
+from roughcut.table.coded import CodedTable
+from roughcut.table.partition import Partition
 from roughcut.table.sample import draw_sample
 from roughcut.table.table import Table
 

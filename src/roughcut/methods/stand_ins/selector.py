@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -97,7 +98,9 @@ class StandInSelector(Selector):
         check_complete(self)
         check_count("max_columns", self.max_columns, 0, optional=True)
         self.__dict__.pop("result_", None)
-        selector = clone(self._unfitted())
+        # A clone would lose the fitted model inside a ``prefit`` selector.
+        prefit = getattr(self._unfitted(), "prefit", False)
+        selector = (deepcopy if prefit else clone)(self._unfitted())
         if not hasattr(selector, "get_support"):
             raise InputError(f"{type(selector).__name__} is no selector: it lacks get_support.")
         columns, target = (X, None) if is_lazy(X) else split_target(X, y)

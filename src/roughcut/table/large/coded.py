@@ -17,10 +17,11 @@ from roughcut.measures.information import Information
 from roughcut.progress import advance
 from roughcut.table.bins import Bins, target_bins
 from roughcut.table.class_sums import ClassSums
-from roughcut.table.coded import MOST_SET_LEVELS, CodedTable, Partition, encode
+from roughcut.table.coded import MOST_SET_LEVELS, CodedTable, encode
 from roughcut.table.large.source import Kept, Merge, Result
 from roughcut.table.large.table import LargeTable, refuse_whole
 from roughcut.table.large.tally import Tally, merge_tallies
+from roughcut.table.partition import Partition
 from roughcut.table.table import TARGET, Table
 
 # A larger table travels as its occupied cells, of which one pass may gather the second number.
