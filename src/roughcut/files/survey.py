@@ -41,7 +41,7 @@ class Survey:
     def add(self, block: pl.DataFrame) -> None:
         """Take in more rows."""
         parts = [self._tally]
-        for counts in self._count(block):
+        for counts in _batched(self._count(block)):
             advance("Finding the kinds of columns")
             counts = counts.drop_nulls()
             if (counts["text"].str.len_bytes() > LONGEST_CELL).any():
@@ -98,6 +98,19 @@ class Survey:
             text = pl.concat([block.to_series(position) for position in part], rechunk=True)
             stacked = pl.DataFrame({"column": np.repeat(part, block.height), "text": text})
             yield stacked.group_by("column", "text").len("count")
+
+
+def _batched(tallies: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Join short tallies, since finding traits takes milliseconds however few the cells."""
+    waiting: list[pl.DataFrame] = []
+    height = 0
+    for tally in tallies:
+        waiting.append(tally)
+        if (height := height + tally.height) >= _BLOCK_CELLS // 8:
+            yield pl.concat(waiting)
+            waiting, height = [], 0
+    if waiting:
+        yield pl.concat(waiting)
 
 
 def _bounded(tally: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -114,12 +115,15 @@ def _from_numpy(values: Array) -> Column:
         return Column(Kind.DATE, (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
     if kind == "m":
         return Column(Kind.NUMBER, values / np.timedelta64(1, "s"))
-    seen: dict[Any, int] = {}
-    codes = [
-        seen.setdefault(value if isinstance(value, Hashable) else str(value), len(seen))
-        for value in values.tolist()
-    ]
-    return _from_distinct(np.array(codes, dtype=np.intp), list(seen))
+    cells = values.tolist()
+    try:
+        distinct = dict.fromkeys(cells)
+    except TypeError:  # cells that hold lists or dicts
+        cells = [value if isinstance(value, Hashable) else str(value) for value in cells]
+        distinct = dict.fromkeys(cells)
+    numbers = dict(zip(distinct, count()))
+    codes = np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells))
+    return _from_distinct(codes, list(distinct))
 
 
 def _from_pandas(series: Any) -> Column:

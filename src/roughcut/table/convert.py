@@ -21,6 +21,7 @@ from roughcut.table.frames import (
     as_matrix,
     column_at,
     column_names,
+    drop_column,
     is_lazy,
     is_sparse,
     locate_columns,
@@ -117,8 +118,7 @@ def split_target(data: Any, target: Any) -> tuple[Any, Any]:
     if len(names) == 1:
         raise InputError(f"The table has no column besides {target!r}.")
     position = names.index(target)
-    others = [other for other in range(len(names)) if other != position]
-    return take_columns(data, others), take_columns(data, [position])
+    return drop_column(data, position), take_columns(data, [position])
 
 
 def with_groups(table: Table, groups: Any) -> Table:

@@ -124,6 +124,16 @@ def take_columns(frame: Any, positions: Sequence[int]) -> Any:
     return frame[:, list(positions)] if library == "polars" else frame.select(list(positions))
 
 
+def drop_column(frame: Any, position: int) -> Any:
+    """Return a frame without one column."""
+    if library_of(frame) == "polars" and not is_lazy(frame):
+        rest = frame.clone()  # naming all the others would take a second for 500,000
+        rest.drop_in_place(frame.to_series(position).name)
+        return rest
+    width = len(column_names(frame) or ())
+    return take_columns(frame, [*range(position), *range(position + 1, width)])
+
+
 def take_rows(data: Any, rows: Integers) -> Any:
     """Return these rows of a frame, series or array, in its own library."""
     library = library_of(data)

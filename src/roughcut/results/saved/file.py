@@ -12,6 +12,7 @@ from roughcut.results.saved.values import Recipe, decode, encode
 from roughcut.results.selection import Selection
 
 FORMAT, VERSION = "roughcut selector", 1
+_LONGEST_LINE = 200
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 
 
@@ -72,12 +73,17 @@ def _digest(body: dict[str, Any]) -> str:
 
 def _lay_out(value: Any, margin: str) -> str:
     """Indent as usual, but keep lists of numbers and short objects on one line."""
-    line = _ONE_LINE.encode(value)
     inner = margin + "  "
-    if isinstance(value, dict) and len(line) > 200:
-        parts = (f"{_lay_out(key, '')}: {_lay_out(item, inner)}" for key, item in value.items())
-    elif isinstance(value, list) and len(line) > 200 and isinstance(value[0], dict | str):
+    listing = isinstance(value, list) and value and isinstance(value[0], dict | str)
+    if not (listing or isinstance(value, dict)):
+        return _ONE_LINE.encode(value)
+    # The file itself and its selection are long, and encoding them whole just to see so is slow.
+    long = not margin or len(value) > _LONGEST_LINE or "kept" in value
+    if not long and len(line := _ONE_LINE.encode(value)) <= _LONGEST_LINE:
+        return line
+    if listing:
         parts = (_lay_out(item, inner) for item in value)
     else:
-        return line
-    return f"{line[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{margin}{line[-1]}"
+        parts = (f"{_lay_out(key, '')}: {_lay_out(item, inner)}" for key, item in value.items())
+    opening, closing = "[]" if listing else "{}"
+    return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{margin}{closing}"

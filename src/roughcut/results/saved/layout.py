@@ -1,5 +1,6 @@
 """Where each part of a Selection stands in a saved file."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
@@ -15,24 +16,28 @@ _PLAIN = [field.name for field in fields(Selection) if field.name not in _LAID_O
 def write_selection(result: Selection) -> dict[str, Any]:
     """Return a selection in types that JSON knows."""
     schema, stand_ins = result.without_rows().schema, result.stand_ins or {}
-    columns = []
-    for position, verdict in enumerate(result.verdicts):
-        entry = {
-            "name": schema.names[position],
-            "kind": schema.kinds[position],
-            **verdict._asdict(),
-            "labels": schema.labels.get(position),
-            "gap_codes": schema.gap_codes.get(position),
-            "storage": result.storage.get(position),
-            "stand_ins": list(map(_write_stand_in, stand_ins[position]))
-            if position in stand_ins
-            else None,
-        }
-        columns.append({key: value for key, value in entry.items() if value is not None})
+    columns: list[dict[str, Any]] = [
+        {"name": name, "kind": kind, "reason": verdict.reason, "note": verdict.note}
+        for name, kind, verdict in zip(
+            encode(schema.names), schema.kinds, result.verdicts, strict=True
+        )
+    ]
+    where_they_apply: dict[str, Iterable[tuple[int, Any]]] = {
+        "score": enumerate(verdict.score for verdict in result.verdicts),
+        "covered_by": enumerate(verdict.covered_by for verdict in result.verdicts),
+        "labels": schema.labels.items(),
+        "gap_codes": schema.gap_codes.items(),
+        "storage": result.storage.items(),
+        "stand_ins": ((x, list(map(_write_stand_in, found))) for x, found in stand_ins.items()),
+    }
+    for key, values in where_they_apply.items():
+        for position, value in values:
+            if value is not None:
+                columns[position][key] = encode(value)
     document = {name: getattr(result, name) for name in _PLAIN}
     document["curve"] = result.curve._asdict() if result.curve else None
     document |= {"named": schema.named, "has_stand_ins": result.stand_ins is not None}
-    return encode(document | {"columns": columns})
+    return encode(document) | {"columns": columns}
 
 
 def read_selection(document: dict[str, Any]) -> Selection:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _AS_THEY_ARE = frozenset({str, int, bool})
+_NESTED = frozenset({list, dict})
 
 
 class Described(NamedTuple):
@@ -34,7 +35,7 @@ def encode(value: Any) -> Any:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list | range):
-        return [encode(item) for item in value]
+        return [x if type(x) in _AS_THEY_ARE else encode(x) for x in value]
     if isinstance(value, Described):
         return {"$described": value.text}
     if isinstance(value, Recipe):
@@ -55,12 +56,12 @@ def encode(value: Any) -> Any:
 def decode(value: Any) -> Any:
     """Undo ``encode``. Nothing is imported and nothing is run."""
     if isinstance(value, list):
-        return [decode(item) for item in value]
+        return [decode(x) if type(x) in _NESTED else x for x in value]
     if not isinstance(value, dict):
         return value
     if len(value) == 1 and (tag := next(iter(value))).startswith("$"):
         return _READERS[tag](decode(value[tag]))
-    return {key: decode(item) for key, item in value.items()}
+    return {key: decode(x) if type(x) in _NESTED else x for key, x in value.items()}
 
 
 def _encode_other(value: Any) -> Any:
