@@ -94,7 +94,7 @@ def test_apply_fills_cells_only_on_request(apply):
             (),
             "lacks 'celsius', which the selector keeps. Pass --stand-ins",
         ),
-        ("Celsius,kelvin,plan\n7,280,pro\n", ("--stand-ins",), "has 'Celsius' for 'celsius'"),
+        ("Celsius,CELSIUS,plan\n7,8,pro\n", ("--stand-ins",), "may or may not be 'celsius'"),
         ("site,plan\nx,pro\n", ("--stand-ins",), "lacks 'celsius', which cannot be rebuilt"),
         ("kelvin,plan\n280,pro\nhot,pro\n", ("--stand-ins",), "'kelvin' holds numbers, but 'hot'"),
     ],
@@ -139,3 +139,9 @@ def test_a_single_written_column_loses_no_row_to_its_gaps(apply, tmp_path):
     saved = tmp_path / "one.json"
     InformationSelector(n_features=1).fit(pl.DataFrame({"a": [1, 2]}), [0, 1]).save(saved)
     assert apply("a,b\n1,x\n,y\n3,z\n", saved=saved)[1] == 'a\n1\n""\n3\n'
+
+
+def test_apply_takes_a_name_in_another_case_and_writes_it_as_at_fit(apply):
+    run, text = apply("PLAN,Celsius ,kelvin\n007,7.50,100\n", "--stand-ins")
+    assert text == "celsius,plan\n7.50,007\n"
+    assert "'PLAN' was taken for 'plan'" in run.err

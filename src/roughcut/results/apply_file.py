@@ -1,5 +1,6 @@
 """Streams a file through a selection. Cells that are there go out as they came."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -45,7 +46,12 @@ def apply_to_file(
     reading = scan_file(source, _as_at_fit(result, how, request))
     present = list(reading.record.kinds)
     result = _named_like(result, reading.frame)
-    _check_spelling(result, present)
+    at_fit = _respellings(result, present)
+    if at_fit:  # these columns must be read again, as the kinds that they had
+        in_file = {name: spelled for spelled, name in at_fit.items()}
+        names = [in_file.get(str(name), name) for name in result.schema.names]
+        result = replace(result, schema=replace(result.schema, names=names))
+        reading = scan_file(source, _as_at_fit(result, how, request))
     kept = [str(result.schema.names[column]) for column in result.support]
     if (absent := [name for name in kept if name not in present]) and not request.stand_ins:
         hint = " Pass --stand-ins to rebuild from other columns." if result.stand_ins else ""
@@ -71,13 +77,15 @@ def apply_to_file(
     if absent or request.fill_cells:
         sides = [_numbered(take_named(reading.frame, needed), "value"), _numbered(rows, "cell")]
         rows = map_parts(pl.concat(sides[: 1 + bool(written)], how="horizontal"), patch)
-    write_table(rows, output)
+    write_table(rows.rename(at_fit, strict=False) if at_fit else rows, output)
     offered = result.stand_ins or {}
     rebuilt = {
         str(result.schema.names[column]): list(map(str, offered[column][min(ranks)].columns))
         for column, ranks in used.items()
     }
-    return Applied(reading.record, [*carried, *kept], rebuilt, announce(result, used))
+    messages = [f"Column {spelled!r} was taken for {name!r}." for spelled, name in at_fit.items()]
+    columns = [at_fit.get(name, name) for name in (*carried, *kept)]
+    return Applied(reading.record, columns, rebuilt, messages + announce(result, used))
 
 
 def _as_at_fit(result: Selection, how: ReadOptions, request: Request) -> ReadOptions:
@@ -103,15 +111,23 @@ def _named_like(result: Selection, frame: pl.LazyFrame) -> Selection:
     return replace(result, schema=replace(schema, names=list(names), named=True))
 
 
-def _check_spelling(result: Selection, present: list[str]) -> None:
-    """Refuse a name that differs only in case or spaces, lest a column be taken for lost."""
-    names = result.schema.names
-    strangers = {loose_name(name): name for name in set(present).difference(names)}
-    for name in (str(names[column]) for column in sorted(_columns_used(result))):
-        if loose_name(name) in strangers and name not in present:
-            raise InputError(
-                f"The table has {strangers[loose_name(name)]!r} for {name!r}. Rename it."
-            )
+def _respellings(result: Selection, present: list[str]) -> dict[str, str]:
+    """Match names that differ only in case or spaces, lest a column be taken for lost."""
+    names = list(map(str, result.schema.names))
+    strangers, absent = set(present).difference(names), set(names).difference(present)
+    alike = defaultdict(list)
+    for name in sorted(strangers | absent):
+        alike[loose_name(name)].append(name)
+    found = {}
+    for name in sorted(absent.intersection(names[x] for x in _columns_used(result))):
+        group = alike[loose_name(name)]
+        if spelled := [other for other in group if other in strangers]:
+            if len(group) > 2:
+                raise InputError(
+                    f"The table's {list_some(spelled)} may or may not be {name!r}. Rename it."
+                )
+            found[spelled[0]] = name
+    return found
 
 
 def _columns_used(result: Selection) -> set[int]:
