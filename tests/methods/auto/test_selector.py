@@ -218,3 +218,13 @@ def test_a_set_size_goes_to_a_weak_driver_and_calls_near_copies_redundant(n_rows
         fitted = AutoSelector(2).fit(X, y)
         assert fitted.selected_[1] == 4
         assert sorted(fitted.explain()["reason"][:4]) == ["redundant"] * 3 + ["selected"]
+
+
+def test_noisy_proxies_of_kept_drivers_seldom_join_on_few_rows():
+    n_spare = 0
+    for seed in range(8):
+        rng, X = noise(seed, 200, 20)
+        y = X[:, :3] @ [2, 1.5, 1] + rng.logistic(size=200) > 0
+        X[:, 3:9] = np.tile(X[:, :3], 2) + 0.3 * X[:, 3:9]
+        n_spare += max(len(chosen(X, y)) - 3, 0)
+    assert n_spare <= 3

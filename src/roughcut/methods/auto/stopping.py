@@ -13,7 +13,8 @@ _LEAST_PRICE, _UNPROVEN_PRICE, _WIDE_PRICE = 0.0013, 0.003, 0.01
 # A column that has beaten chance alone by this many times the bar need not do so again.
 _LENIENCY = 10
 # A column that shares this much with a kept one must show at least a trace of its own.
-NEAR_COPY, _TRACE = 0.9, 0.35
+# Under a set size a looser proxy still steadies a model, so only a near copy must.
+_PROXY, _NEAR_COPY, _TRACE = 0.7, 0.98, 0.35
 
 
 class StoppingRule:
@@ -43,10 +44,10 @@ class StoppingRule:
         return bool(
             self._panel.alone.chance[columns].max() < _LENIENCY * bar
             and share > max(self._price, _UNPROVEN_PRICE)
-            and not self.is_echo(offer)
+            and not self.is_echo(offer, _PROXY)
         )
 
-    def is_echo(self, offer: Offer) -> bool:
+    def is_echo(self, offer: Offer, overlap: float = _NEAR_COPY) -> bool:
         """Tell whether an offer all but repeats a kept column, and so only eases the ridge."""
         judge, kept = self._panel.curved, tuple(offer.weights.keys() - offer.columns)
         if offer.chance < _TRACE or not kept:
@@ -54,4 +55,4 @@ class StoppingRule:
         own = judge.terms.starts[list(offer.columns)]
         shared = np.hstack([judge.covariances(column)[own] for column in kept])
         variances = np.outer(judge.variances[own], judge.variances[judge.owned(kept)])
-        return bool((shared**2 / variances).max() >= NEAR_COPY)
+        return bool((shared**2 / variances).max() >= overlap)

@@ -5,7 +5,6 @@ import numpy as np
 from roughcut.arrays import Floats, Integers
 from roughcut.kernels.workers import spans
 from roughcut.methods.auto.panel import Panel, State
-from roughcut.methods.auto.stopping import NEAR_COPY
 from roughcut.methods.search import Path
 from roughcut.results.selection import Reason, Verdict
 from roughcut.table.schema import Name
@@ -24,8 +23,8 @@ def judge_columns(
     beside = panel.curved.rough_gains(state.curved)
     adds, helps = panel.share(beside.gain), beside.chance[:count] < bar
     covers, overlaps = _closest(panel, list(state.weights))
-    # To the rough test a near copy seems to help, since it eases the ridge.
-    echoes = np.flatnonzero(helps & (overlaps >= NEAR_COPY))
+    # To the rough test a proxy seems to help, since it eases the ridge.
+    echoes = np.flatnonzero(helps & (overlaps > _PROXY))
     for part in spans(echoes.size, _TESTED_TOGETHER):
         helps[echoes[part]] = panel.curved.gains(state.curved, echoes[part]).chance < bar
     adds[echoes] *= helps[echoes]
