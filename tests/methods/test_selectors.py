@@ -225,6 +225,7 @@ def test_nor_does_a_pickled_model_of_rows(name, raw_table):
 
 COPIES = {
     "tripled": lambda rng, y: np.repeat(np.arange(y.size), 3),
+    "one row a thousand times": lambda rng, y: np.r_[: y.size, [y.argmax()] * 1000],
     "resampled": lambda rng, y: rng.integers(y.size, size=2 * y.size),
     "rare class oversampled": lambda rng, y: np.repeat(np.arange(y.size), np.where(y, 6, 1)),
 }

@@ -1,6 +1,6 @@
 """Fuzzy c-means on arrays (Bezdek, 1981)."""
 
-from operator import methodcaller
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,7 +49,7 @@ def cluster_points(
     n_steps, move = 0, np.inf
     while n_steps < most_steps and move >= tol:
         allowed = min(int(most_steps) - n_steps, most_at_once)
-        step = methodcaller("iterate", centers, float(m), float(tol), allowed, drift)
+        step = partial(_iterate, centers, float(m), float(tol), allowed, drift)
         found, masses, taken, moves = zip(
             *(workers or Workers()).map(step, parts, work), strict=True
         )
@@ -76,14 +76,15 @@ class _Part(NamedTuple):
         padded[:, :n_rows], padded[:, n_rows:], masses[:n_rows] = points, points[:, -1:], weights
         return cls(n_rows, padded, masses, np.zeros((n_clusters, width)))
 
-    def iterate(
-        self, centers: Floats, m: float, tol: float, most_steps: int, drift: Floats
-    ) -> tuple[Floats, Floats, int, float]:
-        """Return new centres, the mass behind each, the steps taken and the last one's move."""
-        centers, masses = centers.copy(), np.empty(len(centers))
-        how = m, tol, most_steps, drift
-        done = iterate_cmeans(self.points, self.weights, *how, centers, self.memberships, masses)
-        return centers, masses, *done
+
+def _iterate(
+    centers: Floats, m: float, tol: float, most_steps: int, drift: Floats, part: _Part
+) -> tuple[Floats, Floats, int, float]:
+    """Return a part's new centres, the mass behind each, the steps taken and the last move."""
+    centers, masses = centers.copy(), np.empty(len(centers))
+    how = m, tol, most_steps, drift
+    done = iterate_cmeans(part.points, part.weights, *how, centers, part.memberships, masses)
+    return centers, masses, *done
 
 
 def cluster_column(

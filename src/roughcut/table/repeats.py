@@ -9,7 +9,7 @@ from roughcut.table.table import Table
 
 # A row may repeat this many times more often than independent columns would make it.
 _NATURAL_EXCESS = 10
-_MOST_WEIGHED_COLUMNS = 1024
+_MOST_WEIGHED_COLUMNS, _MOST_LIFT = 1024, 4
 # If this share of the repeated rows differ in their target, the rows were not copied.
 _LEAST_DISPUTED = 0.1
 # So few distinct rows with counts in fives, tens or more are a table of frequencies, spelled out.
@@ -37,7 +37,9 @@ def natural_repeats(sample: Sample, columns: Integers) -> Floats:
         if _NATURAL_EXCESS * expected[copies > 1].max(initial=0) < 2:
             return np.ones(copies.size)
         levels = np.unique(sample.table.values([column])[0], return_inverse=True)[1]
-        expected *= np.bincount(levels, rows)[levels] / rows.sum()
+        # A row's own copies must not make its values look common.
+        most = _MOST_LIFT * np.bincount(levels) / levels.size
+        expected *= np.minimum(np.bincount(levels, rows) / rows.sum(), most)[levels]
     return np.clip(np.floor(_NATURAL_EXCESS * expected), 1, copies)
 
 
@@ -48,12 +50,12 @@ def without_copies(table: Table, columns: Integers) -> Table:
     """
     if isinstance(table, LargeTable):
         most_rows, sample = sample_size(columns), table.uniform_sample(columns)
-    elif _may_repeat(table, columns):
+    elif _may_hold_copies(table, columns):
         most_rows, sample = table.n_rows, draw_sample(table, columns, table.n_rows, 0)
     else:
         return table
     repeats = natural_repeats(sample, columns)
-    if (sample.copies**2 / repeats).sum() < _MOST_INFLATION * sample.copies.sum():
+    if not _inflated(sample, repeats):
         return table
     times = np.ceil(repeats * min(1, most_rows / repeats.sum())).astype(np.intp)
     evidence = sample.table.take(np.repeat(np.arange(times.size), times))
@@ -61,16 +63,30 @@ def without_copies(table: Table, columns: Integers) -> Table:
     return evidence
 
 
-def _may_repeat(table: Table, columns: Integers) -> bool:
-    """Look for two equal rows among so many that harmful copies would give some fifty pairs."""
-    size = min(table.n_rows, int(32 * table.n_rows**0.5))
-    rows = np.arange(size)
-    if size < table.n_rows:
-        rows = np.sort(np.random.default_rng(0).choice(table.n_rows, size, False, shuffle=False))
+def _inflated(sample: Sample, repeats: Floats) -> bool:
+    return bool((sample.copies**2 / repeats).sum() >= _MOST_INFLATION * sample.copies.sum())
+
+
+def _may_hold_copies(table: Table, columns: Integers) -> bool:
+    """Rule harmful copies out, if that can be done without sorting all rows."""
+    # Among so many rows, they would give some fifty equal pairs.
+    size = int(32 * table.n_rows**0.5)
+    if size >= table.n_rows:
+        return _repeats_a_row(table, columns)
+    rows = np.random.default_rng(0).choice(table.n_rows, size, replace=False, shuffle=False)
+    probe = table.take(np.sort(rows))
+    if not _repeats_a_row(probe, columns):
+        return False
+    # Rows drawn by position show a few that have many copies; by content, many that have a few.
+    samples = (draw_sample(x, columns, size, 0) for x in (probe, table))
+    return any(_inflated(sample, natural_repeats(sample, columns)) for sample in samples)
+
+
+def _repeats_a_row(table: Table, columns: Integers) -> bool:
     for some in (columns[:_GLANCED_COLUMNS], columns):
-        hashes = row_hashes(table.take(rows), some, 0)
+        hashes = row_hashes(table, some, 0)
         ordered = np.sort(hashes)
         if not (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
             return False
-        rows = rows[np.isin(hashes, repeated)]
+        table = table.take(np.flatnonzero(np.isin(hashes, repeated)))
     return True
