@@ -136,23 +136,21 @@ def _allowed_cores() -> int:
     return max(1, min([_cores(), *limits]))
 
 
-_blas_lock = Lock()
-_blas_holders: list[Any] = []
+_blas_held = Lock()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS to one thread: its idle threads spin, and its sums depend on their number.
 
-    The limit is process-wide, so overlapping fits share it and the last one out lifts it.
+    The limit is process-wide, so overlapping fits share the first one's. That one also lifts it:
+    threadpoolctl lets only one living thread move it, and ignores the others.
     """
-    with _blas_lock:
-        shared = _blas_holders[0] if _blas_holders else None
-        _blas_holders.append(shared or _native_pools().select(user_api="blas").limit(limits=1))
-    try:
+    if not _blas_held.acquire(blocking=False):
         yield
+        return
+    try:
+        with _native_pools().select(user_api="blas").limit(limits=1):
+            yield
     finally:
-        with _blas_lock:
-            limit = _blas_holders.pop()
-            if not _blas_holders:
-                limit.restore_original_limits()
+        _blas_held.release()

@@ -39,20 +39,19 @@ def cluster_points(
     n_rows = points.shape[1]
     weights = np.ones(n_rows) if weights is None else weights
     drift = np.zeros_like(centers) if drift is None else drift
-    work = centers.size * n_rows
-    parts = [
-        _Part.of(points[:, rows], weights[rows], len(centers))
-        for rows in spans(n_rows, max(_WORK_PER_PART // centers.size, _LEAST_PART_ROWS))
-    ]
+    workers, work = workers or Workers(), centers.size * n_rows
+    parts = workers.map(
+        lambda rows: _Part.of(points[:, rows], weights[rows], len(centers)),
+        spans(n_rows, max(_WORK_PER_PART // centers.size, _LEAST_PART_ROWS)),
+        work,
+    )
     # Several parts must meet after each step; a single one need only let Ctrl-C through.
     most_at_once = 1 + _WORK_PER_CALL // work if len(parts) == 1 else 1
     n_steps, move = 0, np.inf
     while n_steps < most_steps and move >= tol:
         allowed = min(int(most_steps) - n_steps, most_at_once)
         step = partial(_iterate, centers, float(m), float(tol), allowed, drift)
-        found, masses, taken, moves = zip(
-            *(workers or Workers()).map(step, parts, work), strict=True
-        )
+        found, masses, taken, moves = zip(*workers.map(step, parts, work), strict=True)
         shares = np.array(masses)[:, :, None] + 1e-300
         centers = (found * (shares / shares.sum(axis=0))).sum(axis=0)
         n_steps, move = n_steps + taken[0], max(moves)

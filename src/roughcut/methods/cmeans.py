@@ -9,10 +9,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from roughcut.arrays import Floats, Integers
 from roughcut.errors import InputError, RoughcutWarning, check_between, check_count
-from roughcut.kernels.workers import Workers
+from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, cluster_column, cluster_points
 from roughcut.table.convert import require_in_memory
 from roughcut.table.seeds import seed_of
+
+_CACHED_CELLS = 1 << 17
 
 
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
@@ -108,7 +110,9 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         return halves.clip(-1e100, 1e100, out=halves)
 
     def _memberships(self, points: Floats) -> Floats:
-        return cluster_points(points, self._centers, self.m, 0, 1).memberships.T
+        with Workers(self.n_jobs) as workers:
+            found = cluster_points(points, self._centers, self.m, 0, 1, workers=workers)
+        return found.memberships.T
 
     def _seeds(self, points: Floats) -> Floats:
         from sklearn.cluster import kmeans_plusplus
@@ -129,4 +133,11 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             row, column = np.argwhere(~np.isfinite(values))[0].tolist()
             name = getattr(self, "feature_names_in_", range(column + 1))[column]
             raise InputError(f"Column {name!r} is NaN or inf in row {row + 1:,}; fill or drop it.")
-        return np.divide(values.T, 2, order="C")
+        halves = np.empty(values.shape[::-1])
+        with Workers(self.n_jobs) as workers:
+            workers.map(
+                lambda rows: np.divide(values[rows].T, 2, out=halves[:, rows]),
+                spans(len(values), _CACHED_CELLS // values.shape[1] + 8),
+                values.size,
+            )
+        return halves

@@ -28,7 +28,7 @@ from roughcut.table.frames import (
     take_columns,
 )
 from roughcut.table.labels import spelled_like
-from roughcut.table.numbers import LEAST_COLUMNS, split_numbers
+from roughcut.table.numbers import is_short_and_wide, split_numbers
 from roughcut.table.schema import Kind, Name, Schema, as_list, find_columns
 from roughcut.table.sparse import by_columns, dense_column, sparse_table
 from roughcut.table.store import Store
@@ -170,7 +170,7 @@ def conform(
             return replace(sparse_table(data, workers, [], {}), schema=schema)
         stored = by_columns(take_columns(data, positions), {})
         series = [dense_column(stored, place) for place in range(len(positions))]
-    elif len(positions) < LEAST_COLUMNS:
+    elif not is_short_and_wide(data.shape[0], len(positions)):
         series = [column_at(data, position) for position in positions]
     else:
         matrix, others = split_numbers(take_columns(data, positions))

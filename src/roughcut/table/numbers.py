@@ -10,10 +10,15 @@ from roughcut.table.column import holds_plain_numbers
 from roughcut.table.frames import library_of, split_columns, take_columns
 
 # A frame's matrix may be a copy, which only many short columns repay.
-LEAST_COLUMNS, _MOST_ROWS = 64, 20_000
+_LEAST_COLUMNS, _MOST_ROWS = 64, 20_000
 _POLARS_NUMBERS = frozenset(
     {"Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))}
 )
+
+
+def is_short_and_wide(n_rows: int, width: int) -> bool:
+    """Tell whether so many columns of a frame are better read as one matrix."""
+    return width >= _LEAST_COLUMNS and 0 < n_rows < _MOST_ROWS
 
 
 def split_numbers(data: Any) -> tuple[Array | None, dict[int, Any]]:
@@ -34,7 +39,7 @@ def split_numbers(data: Any) -> tuple[Array | None, dict[int, Any]]:
 def _commonest_numbers(frame: Any) -> tuple[list[int], Array | None]:
     """If most columns have one type of number, return the others' positions and those columns."""
     library, (n_rows, width) = library_of(frame), frame.shape
-    if library == "pyarrow" or width < LEAST_COLUMNS or not 0 < n_rows < _MOST_ROWS:
+    if library == "pyarrow" or not is_short_and_wide(n_rows, width):
         return [], None
     types = frame.dtypes.tolist() if library == "pandas" else list(map(type, frame.dtypes))
     counts = Counter(types)

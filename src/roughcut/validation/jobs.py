@@ -2,9 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from roughcut.errors import InputError, RoughcutWarning
+from roughcut.kernels.workers import serial_blas
 from roughcut.progress import advance, listening
 
 Result = TypeVar("Result")
@@ -23,6 +25,7 @@ def run_jobs(
 
     The fits inside neither warn nor show progress of their own.
     """
+    from joblib import effective_n_jobs
     from sklearn.utils.parallel import Parallel, delayed
 
     if n_jobs == 0:
@@ -33,7 +36,9 @@ def run_jobs(
             advance(stage, done, len(tasks))
             yield delayed(_quietly)(function, *task)
 
-    with warnings.catch_warnings(record=True) as caught:
+    # Fits on other threads could not hold BLAS back themselves.
+    blas = serial_blas() if effective_n_jobs(n_jobs) > 1 else nullcontext()
+    with warnings.catch_warnings(record=True) as caught, blas:
         warnings.simplefilter("ignore", RoughcutWarning)
         warnings.filterwarnings("ignore", _FILTERS_LOST)
         results = Parallel(n_jobs, prefer=prefer)(calls())

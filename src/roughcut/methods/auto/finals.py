@@ -26,6 +26,7 @@ class Finals:
         )
         # A model fitted on all rows can leave a row out, but not its group.
         self._most = 1 if cases.grouped else int(np.clip(affordable, 1, _MOST_FINALISTS))
+        self._last_round: list[tuple[State, float]] = []
         wanted = panel.curved.model.wanted
         self._variance = (
             _error(wanted @ cases.row_shares[:, None], wanted, cases.row_shares) + 1e-12
@@ -49,7 +50,8 @@ class Finals:
         else:
             work = 50 * len(finalists) * self._rows.size * max(cases.n_classes, 2)
             states = panel.workers.map(fitted, finalists, work)
-            before, *after = panel.workers.map(self._loss, [state, *states], work)
+            before, *after = panel.workers.map(self._known_loss, [state, *states], work)
+            self._last_round = list(zip(states, after, strict=True))
             merits = np.array(
                 [
                     (before - loss) / len(offer.columns) / 4 + offer.steadying / 2 / cases.null_loss
@@ -60,6 +62,10 @@ class Finals:
             merits[0] += 1 / cases.size + 0.05 * abs(merits[0])
         best = int(np.argmax(merits.round(12)))
         return finalists[best], states[best] if states else fitted(finalists[best])
+
+    def _known_loss(self, state: State) -> float:
+        """A round mostly starts from the last one's winner."""
+        return next((x for known, x in self._last_round if known is state), 0) or self._loss(state)
 
     def _loss(self, state: State) -> float:
         """Sum the three judges' losses, each as a share of a constant's."""
