@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.kernels.jit import kernel
+from roughcut.kernels.jit import inlined, kernel
 
 
 @kernel
@@ -52,31 +52,33 @@ def assign_bins(
 ) -> None:
     """Count the cuts at or below each value. A column with ``n_cuts`` -1 holds codes already."""
     for column in range(values.shape[0]):
-        row_values, row_codes = values[column], codes[column]
+        row_values, row_codes, gap_code = values[column], codes[column], gap_codes[column]
         if n_cuts[column] < 0:
             for row in range(row_values.size):
-                row_codes[row] = row_values[row] if row_values[row] >= 0 else 0
+                row_codes[row] = row_values[row] if row_values[row] >= 0 else gap_code
         elif n_cuts[column] <= 32:
-            for row in range(row_values.size):
-                row_codes[row] = 0
-            # Narrowing a comparison to a byte costs more than making it, so four share that.
-            for number in range(0, n_cuts[column], 4):
+            # Narrowing a comparison to a byte costs more than making it, so five share that.
+            for number in range(0, max(n_cuts[column], 1), 5):
                 own = cuts[column, number : n_cuts[column]]
-                first, second = own[0], own[1] if own.size > 1 else np.nan
-                third = own[2] if own.size > 2 else np.nan
-                fourth = own[3] if own.size > 3 else np.nan
+                a, b, c, d, e = _cut(own, 0), _cut(own, 1), _cut(own, 2), _cut(own, 3), _cut(own, 4)
                 for row in range(row_values.size):
-                    value = row_values[row]
-                    lower = np.int64(value >= first) + np.int64(value >= second)
-                    row_codes[row] += lower + np.int64(value >= third) + np.int64(value >= fourth)
+                    x = row_values[row]
+                    passed = (x >= a) + (x >= b) + (x >= c) + (x >= d) + (x >= e)
+                    if number:
+                        row_codes[row] += passed
+                    else:
+                        row_codes[row] = passed if x == x else gap_code
         else:
             for row in range(row_values.size):
-                low, width = 0, n_cuts[column]
+                low, width, x = 0, n_cuts[column], row_values[row]
                 while width > 1:
                     half = width // 2
-                    low += half * (row_values[row] >= cuts[column, low + half])
+                    low += half * (x >= cuts[column, low + half])
                     width -= half
-                row_codes[row] = low + (row_values[row] >= cuts[column, low])
-        gap_code = gap_codes[column]
-        for row in range(row_values.size):
-            row_codes[row] = gap_code if np.isnan(row_values[row]) else row_codes[row]
+                row_codes[row] = low + (x >= cuts[column, low]) if x == x else gap_code
+
+
+@inlined
+def _cut(cuts: Floats, number: int) -> float:
+    """Past the last cut, return one that no value reaches."""
+    return cuts[number] if number < cuts.size else np.nan
