@@ -43,6 +43,7 @@ def write(path, n_rows):
             yield block(min(250_000, n_rows - start), start)
 
     draft = path.with_suffix(".part")
+    path.parent.mkdir(parents=True, exist_ok=True)
     register_io_source(blocks, schema=block(1, 0).schema).sink_parquet(draft)
     draft.rename(path)
 
