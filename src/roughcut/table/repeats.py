@@ -88,5 +88,6 @@ def _repeats_a_row(table: Table, columns: Integers) -> bool:
         ordered = np.sort(hashes)
         if not (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
             return False
-        table = table.take(np.flatnonzero(np.isin(hashes, repeated)))
+        # Left to choose, NumPy 2.0 takes a way that overflows on such large numbers.
+        table = table.take(np.flatnonzero(np.isin(hashes, repeated, kind="sort")))
     return True
