@@ -1,5 +1,6 @@
 """``roughcut group``, ``roughcut apply``, and the stand-ins of ``roughcut select``."""
 
+import io
 import subprocess
 import sys
 
@@ -145,3 +146,9 @@ def test_apply_takes_a_name_in_another_case_and_writes_it_as_at_fit(apply):
     run, text = apply("PLAN,Celsius ,kelvin\n007,7.50,100\n", "--stand-ins")
     assert text == "celsius,plan\n7.50,007\n"
     assert "'PLAN' was taken for 'plan'" in run.err
+
+
+def test_such_a_name_also_works_on_standard_input(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"PLAN,celsius\n007,7.50\n")))
+    assert cli("apply", VERSION_1, "-", "--output", tmp_path / "out.parquet").status == 0
+    assert pl.read_parquet(tmp_path / "out.parquet").to_dicts() == [{"celsius": 7.5, "plan": "007"}]

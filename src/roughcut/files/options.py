@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from roughcut.errors import InputError, check_choice, check_count, unknown_column
+from roughcut.files.record import loose_name
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -42,17 +44,30 @@ class ReadOptions:
         for name in labelled:
             if name not in columns:
                 raise unknown_column(name, columns, "named in --categorical")
-        return {**self.kinds, **dict.fromkeys(labelled, "category")}
+        at_fit = ((name, self._name_at_fit(name)) for name in (columns if self.kinds else ()))
+        kinds = {name: self.kinds[known] for name, known in at_fit if known in self.kinds}
+        return kinds | dict.fromkeys(labelled, "category")
 
     def matters(self, column: str) -> bool:
         """Tell whether a column will be used."""
         if self.kinds:
-            return column in self.kinds
+            return self._name_at_fit(column) in self.kinds
         return column not in (names_in(self.exclude, [column]) or ())
 
     def gap_words(self, column: str) -> list[str]:
         """Return the user's own marks for a gap in a column."""
-        return [str(code).strip() for code in self.missing_values.get(column, ())]
+        codes = self.missing_values.get(column) or self.missing_values.get(
+            self._name_at_fit(column)
+        )
+        return [str(code).strip() for code in codes or ()]
+
+    def _name_at_fit(self, column: str) -> str:
+        """Return the name in ``kinds`` that a column has, but for letter case and outer spaces."""
+        return column if column in self.kinds else self._loose.get(loose_name(column), column)
+
+    @cached_property
+    def _loose(self) -> dict[str, str]:
+        return {loose_name(name): name for name in self.kinds}
 
 
 AS_FOUND = ReadOptions()

@@ -20,7 +20,7 @@ class Vectors:
     """Holds on to those of some numbered ``arrays`` that the kernel can read, and so they live."""
 
     def __init__(self, arrays: dict[int, Array]) -> None:
-        self._given = arrays
+        self._given, self._n_given = arrays, len(arrays)
         self._arrays = {
             number: array
             for number, array in arrays.items()
@@ -38,7 +38,8 @@ class Vectors:
 
     def copy(self, numbers: Integers, rows: slice, out: Floats) -> list[int]:
         """Fill ``out[place]`` from the array ``numbers[place]``; return the places left undone."""
-        if not 0 <= rows.start <= self._length - out.shape[1]:
+        unchanged = len(self._given) == self._n_given
+        if not (unchanged and 0 <= rows.start <= self._length - out.shape[1]):
             return list(range(numbers.size))
         places = self._places[numbers]
         _copy_rows(places, rows.start, out)

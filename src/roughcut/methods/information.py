@@ -133,7 +133,7 @@ class _InformationCriterion(Criterion):
     def _watch_more(self, candidates: Integers) -> None:
         """A CMIM score only falls, so that of an unwatched column is known to be no higher."""
         waiting = candidates[~self.evidence.watched[candidates]]
-        count = max(_WATCHED_AT_ONCE, candidates.size - waiting.size)
+        count = max(_WATCHED_AT_ONCE, int(self.evidence.watched.sum()))
         self.evidence.watch(waiting[np.argsort(-self._scores[waiting], kind="stable")[:count]])
         self._scores = self.evidence.least_bits
 

@@ -47,11 +47,10 @@ def apply_to_file(
     present = list(reading.record.kinds)
     result = _named_like(result, reading.frame)
     at_fit = _respellings(result, present)
-    if at_fit:  # these columns must be read again, as the kinds that they had
+    if at_fit:
         in_file = {name: spelled for spelled, name in at_fit.items()}
         names = [in_file.get(str(name), name) for name in result.schema.names]
         result = replace(result, schema=replace(result.schema, names=names))
-        reading = scan_file(source, _as_at_fit(result, how, request))
     kept = [str(result.schema.names[column]) for column in result.support]
     if (absent := [name for name in kept if name not in present]) and not request.stand_ins:
         hint = " Pass --stand-ins to rebuild from other columns." if result.stand_ins else ""
