@@ -16,6 +16,7 @@ from roughcut import (
     InputError,
     RoughcutWarning,
     StandInSelector,
+    load,
 )
 from roughcut.methods.stand_ins.fitting import _Ridge, fit_lookup
 from roughcut.methods.stand_ins.scales import Aim, Source
@@ -202,6 +203,39 @@ def test_a_recoding_is_exact_even_in_rows_outside_the_sample():
     for data in (frame, frame.lazy()):
         fitted = keeping("town").fit(data, codes % 2)
         assert fitted.transform(frame[["code"]]).equals(frame[["town"]])
+
+
+def sensor_that_cuts_out(n, seed):
+    """``probe`` and ``band`` fail in the heat, so their gaps tell more than ``rough`` does."""
+    rng = np.random.default_rng(seed)
+    heat = rng.normal(20, 5, n)
+    return pd.DataFrame(
+        {
+            "heat": heat,
+            "probe": np.where(heat > 24, np.nan, heat + rng.normal(0, 0.5, n)),
+            "band": np.array(["cold", "cool", "mild", None])[np.digitize(heat, [15, 19, 24])],
+            "rough": heat + rng.normal(0, 5, n),
+        }
+    )
+
+
+@pytest.mark.parametrize("source", ["probe", "band"])
+def test_a_gap_that_told_something_at_fit_is_read_and_not_passed_on(source, tmp_path):
+    seen, new = sensor_that_cuts_out(2000, 0), sensor_that_cuts_out(2000, 1)
+    keeping("heat").fit(seen[["heat", source, "rough"]], seen["heat"] > 20).save(tmp_path / "x")
+    loaded = load(tmp_path / "x")
+    rebuilt = loaded.transform(new[[source, "rough"]])["heat"]
+    promised = loaded.stand_ins_["heat"][0].fidelity
+    assert r2_score(new["heat"], rebuilt) == pytest.approx(promised, abs=0.02)
+    assert rebuilt[new[source].isna()].min() > 24
+
+
+def test_an_unseen_category_is_not_read_as_a_telling_gap():
+    seen = sensor_that_cuts_out(2000, 0).drop(columns="probe")
+    fitted = keeping("heat").fit(seen, seen["heat"] > 20)
+    new = pd.DataFrame({"band": ["arctic", None], "rough": [5.0, 5.0]})
+    unseen, gap = fitted.transform(new)["heat"]
+    assert unseen == fitted.transform(new[["rough"]])["heat"][0] < 18 < 24 < gap
 
 
 def test_a_duplicate_brings_back_the_gaps_as_they_were_spelled():

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Flags, Floats
+from roughcut.arrays import Flags, Floats, Integers
 from roughcut.errors import InputError, list_some
 from roughcut.kernels.workers import Workers, spans
 from roughcut.results.selection import Selection
@@ -189,24 +189,44 @@ def _gaps(result: Selection, data: Any, position: int) -> Flags:
 def _rebuild(
     result: Selection, data: Any, stand_ins: dict[int, StandIn], wanted: Flags | None
 ) -> tuple[Floats, set[int]]:
-    """Give each row the value of the best stand-in that has no gap there; NaN if not ``wanted``."""
-    values = np.full(len(data), np.nan)
-    todo = np.arange(len(data)) if wanted is None else np.flatnonzero(wanted)
-    best, used = min(stand_ins), set()
+    """Give each row the value of the best stand-in that can answer; NaN if not ``wanted``."""
+    best, absent = min(stand_ins), wanted is None
+    todo = None if wanted is None else np.flatnonzero(wanted)
+    values, used = np.full(len(data), np.nan), set()
     for rank, stand_in in stand_ins.items():
-        table = conform(data, result.schema, stand_in.sources, Workers(), result.method)
-        left = np.zeros(todo.size, bool)
-        for part in spans(todo.size, _BLOCK_ROWS):
-            rows = todo[part]
-            sources = table.values(stand_in.sources, part if todo.size == values.size else rows)
-            rebuilt, whole = stand_in.mapping(sources), np.isfinite(sources).all(axis=0)
-            # The best one also answers for its own gaps, in case no other can. Not so for a
-            # single cell, where a guess without evidence would only hide the gap.
-            trusted = whole | (rank == best and wanted is None)
-            values[rows[trusted]] = rebuilt[trusted]
-            left[part] = ~whole | np.isnan(rebuilt)
-        if rank == best or not left.all():
+        rebuilt, answered = _ask(result, data, stand_in, todo, absent=absent)
+        if rank == best or answered.any():
             used.add(rank)
-        if not (todo := todo[left]).size or (stand_in.copies_gaps and wanted is None):
+        if todo is None:  # the best one guesses for the other rows, in case no later one can answer
+            values, todo = rebuilt, np.flatnonzero(~answered)
+        else:
+            values[todo[answered]], todo = rebuilt[answered], todo[~answered]
+        if not todo.size:
             return values, used
     return values, used | {_GUESSED}
+
+
+def _ask(
+    result: Selection, data: Any, stand_in: StandIn, rows: Integers | None, *, absent: bool
+) -> tuple[Floats, Flags]:
+    """Return a stand-in's values for some rows, and flag those for which it had evidence.
+
+    What a gap means was learnt for an ``absent`` column. For single cells it would be a guess.
+    """
+    schema, readable = result.schema, stand_in.reads_gaps if absent else ()
+    copies_gaps = stand_in.duplicate and bool(readable)
+    mark_unseen = bool(readable) and not copies_gaps
+    table = conform(
+        data, schema, stand_in.sources, Workers(), result.method, mark_unseen=mark_unseen
+    )
+    table = table if rows is None else table.take(rows)
+    rebuilt, answered = np.empty(table.n_rows), np.ones(table.n_rows, bool)
+    for part in spans(table.n_rows, _BLOCK_ROWS):
+        sources = table.values(stand_in.sources, part)
+        rebuilt[part] = stand_in.mapping(sources)
+        for source, given in zip(stand_in.sources, sources, strict=True):
+            if source not in readable:
+                answered[part] &= np.isfinite(given)
+            if mark_unseen and source in schema.labels:
+                answered[part] &= ~(given > len(schema.labels[source]))
+    return rebuilt, answered if copies_gaps else answered & ~np.isnan(rebuilt)

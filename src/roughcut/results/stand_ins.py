@@ -15,6 +15,8 @@ from roughcut.table.schema import Name
 
 # Stand-ins that are only to be read are sought for so many of the kept columns.
 MOST_SHOWN = 40
+# With so few points, comparing with each is several times quicker than a search.
+_MOST_COMPARED = 32
 
 
 class Blend(NamedTuple):
@@ -53,20 +55,26 @@ class Axis(NamedTuple):
         points = np.array(self.points, dtype=np.float64)
         count = points.size
         if self.scale == "levels":
-            slots = np.searchsorted(points, values)
-            slots[np.append(points, np.nan)[slots] != values] = count
+            slots = _count_reached(points[1:], values)
+            slots[np.append(points, np.nan).take(slots) != values] = count
             slots[np.isnan(values)] = count + 1
             return Blend(slots[None], np.ones((1, values.size)), count + 2)
         if self.scale == "knots":
             values = np.minimum(np.maximum(values, points[0]), points[-1])
-        # With so few knots, comparing with each is several times quicker than a search.
-        lower = (values >= points[1:-1, None]).sum(axis=0, dtype=np.uint8).astype(np.intp)
+        lower = _count_reached(points[1:-1], values)
         share = (values - points.take(lower)) / (points[1:] - points[:-1]).take(lower)
         gaps = ~np.isfinite(share)
         slots = np.array([lower, lower + 1])
         if gaps.any():
             share[gaps], slots[:, gaps] = 0, count
         return Blend(slots, np.array([1 - share, share]), count + 1)
+
+
+def _count_reached(points: Floats, values: Floats) -> Integers:
+    """Count the rising points that each value reaches. For a gap, any count may come back."""
+    if points.size > _MOST_COMPARED:
+        return np.searchsorted(points, values, side="right")
+    return (values >= points[:, None]).sum(axis=0, dtype=np.uint8).astype(np.intp)
 
 
 class Output(NamedTuple):
@@ -114,11 +122,17 @@ class Mapping:
         blend = self.axes[0].locate(values[0])
         if len(self.axes) == 2:
             blend = blend.cross(self.axes[1].locate(values[1]))
+        if len(blend.slots) == 1:  # no row falls between cells
+            return self._decided.take(blend.slots[0])
         return self.output.decide(blend.read(self._scores))
 
     @cached_property
     def _scores(self) -> Floats:
         return np.array(self.table, dtype=np.float64)
+
+    @cached_property
+    def _decided(self) -> Floats:
+        return self.output.decide(self._scores)
 
 
 @dataclass(frozen=True)
@@ -126,8 +140,8 @@ class StandIn:
     """One or two ``columns`` from which a kept column can be rebuilt.
 
     ``fidelity`` is measured on held-out rows: 0 is no better than a constant, and 1 is exact.
-    ``sources`` holds the positions of ``columns``. A ``duplicate`` is the kept column's twin. It
-    ``copies_gaps`` if the kept column had some at fit, so that a model has learnt what they mean.
+    ``sources`` holds the positions of ``columns``. A ``duplicate`` is the kept column's twin.
+    A row with a gap goes on to the next stand-in, unless this one ``reads_gaps`` of that source.
     """
 
     columns: tuple[Name, ...]
@@ -135,7 +149,7 @@ class StandIn:
     duplicate: bool
     sources: tuple[int, ...] = field(repr=False)
     mapping: Mapping = field(repr=False)
-    copies_gaps: bool = field(default=False, repr=False)
+    reads_gaps: tuple[int, ...] = field(default=(), repr=False)
 
     @property
     def title(self) -> str:

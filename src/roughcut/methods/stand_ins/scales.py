@@ -96,12 +96,17 @@ class Aim:
         """Put scores back on the column's own scale."""
         return scores * self.spread + self.centre
 
+    def losses(self, predicted: Floats) -> Floats:
+        """Return the squared error of each known row, or 1 for a wrong category."""
+        truth, predicted = self.values[self.known], predicted[self.known]
+        return (
+            1.0 * (predicted != truth) if self.nominal else ((predicted - truth) / self.spread) ** 2
+        )
+
     def error(self, predicted: Floats) -> float:
         """Return the squared error, or the mistakes, as a share of those of the best constant."""
-        truth, predicted = self.values[self.known], predicted[self.known]
-        if self.nominal:
-            return float((predicted != truth).sum() / (truth != self.plain).sum())
-        return float(np.mean(((predicted - truth) / self.spread) ** 2))
+        constant = np.mean(self.values[self.known] != self.plain) if self.nominal else 1
+        return float(self.losses(predicted).mean() / constant)
 
     def classes(self, values: Floats, most: int = 5) -> Integers:
         """Number the rows by their category, or by the quantile of ``values``; gaps come last."""

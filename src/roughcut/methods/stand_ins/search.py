@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from roughcut.arrays import Flags
+from roughcut.arrays import Flags, Floats
 from roughcut.kernels.workers import serial_blas, spans
 from roughcut.methods.stand_ins.candidates import Candidates
 from roughcut.methods.stand_ins.duplicates import translate_twins, twins_of
@@ -25,6 +25,7 @@ _LEAST_FIDELITY = 0.1
 _EXACT = 1e-4
 _SINGLES, _PAIRS = 3, 3
 _JUDGED_TOGETHER = 48
+_LEAST_GAPS = 10
 
 
 def find_stand_ins(
@@ -49,7 +50,9 @@ def find_stand_ins(
     gappy = (table.profile.gaps > 0).tolist()
     found: dict[int, list[StandIn]] = {column: [] for column in sought}
     for (column, twin), mapping in exact.items():
-        found[column].append(StandIn((names[twin],), 1.0, True, (twin,), mapping, gappy[column]))
+        # A model has learnt what the kept column's gaps mean, so a duplicate passes its own on.
+        read = (twin,) * gappy[column]
+        found[column].append(StandIn((names[twin],), 1.0, True, (twin,), mapping, read))
     if columns.size < 2 or not sought:
         return found
     candidates = Candidates(table, columns, seed)
@@ -72,13 +75,16 @@ def find_stand_ins(
                         for x, helps in zip(fits, verdicts, strict=True)
                         if helps or not fits[x].axes
                     }
-                for members, fit in _shortlist(fits):
+                ranked = _shortlist(fits)
+                telling = _telling_gaps(candidates, aim, ranked)
+                for members, fit in ranked:
                     own = tuple(columns[list(members)].tolist())
                     titles, fidelity = tuple(names[x] for x in own), round(1 - fit.error, 6)
                     copy = not fit.axes
-                    found[column].append(
-                        StandIn(titles, fidelity, copy, own, fit.mapping, copy and gappy[column])
+                    read = (
+                        own * gappy[column] if copy else tuple(columns[telling[members]].tolist())
                     )
+                    found[column].append(StandIn(titles, fidelity, copy, own, fit.mapping, read))
     return found
 
 
@@ -102,6 +108,24 @@ def _shortlist(fits: dict[tuple[int, ...], Fit]) -> list[tuple[tuple[int, ...], 
         if room[len(members)] >= 0:
             chosen.append((members, fit))
     return chosen
+
+
+def _telling_gaps(
+    candidates: Candidates, aim: Aim, ranked: list[tuple[tuple[int, ...], Fit]]
+) -> dict[tuple[int, ...], list[int]]:
+    """Name each stand-in's columns in whose gaps it does better than those after it would."""
+    telling, later = {}, np.full(aim.values.size, aim.plain)
+    for members, fit in reversed(ranked):
+        gains = aim.losses(later) - aim.losses(fit.held_out)
+        gaps = {x: ~np.isfinite(candidates.values[x]) for x in members}
+        telling[members] = [x for x in members if _clearly_positive(gains[gaps[x][aim.known]])]
+        passed_on = [gaps[x] for x in members if x not in telling[members]]
+        later = np.where(np.any(passed_on, axis=0), later, fit.held_out)
+    return telling
+
+
+def _clearly_positive(gains: Floats) -> bool:
+    return gains.size >= _LEAST_GAPS and bool(gains.mean() > gains.std() / gains.size**0.5)
 
 
 class _Trials:

@@ -71,7 +71,7 @@ def _write_stand_in(stand_in: StandIn) -> dict[str, Any]:
     mapping = stand_in.mapping
     return stand_in.summary() | {
         "sources": list(stand_in.sources),
-        "copies_gaps": stand_in.copies_gaps,
+        "reads_gaps": list(stand_in.reads_gaps),
         "axes": [axis._asdict() for axis in mapping.axes],
         "output": mapping.output._asdict() | {"choices": list(mapping.output.choices)},
         "table": mapping.table,
@@ -83,6 +83,5 @@ def _read_stand_in(entry: dict[str, Any], names: list[Any]) -> StandIn:
     mapping = Mapping([Axis(**axis) for axis in entry["axes"]], entry["table"], output)
     sources = tuple(entry["sources"])
     columns = tuple(names[source] for source in sources)
-    return StandIn(
-        columns, entry["fidelity"], entry["duplicate"], sources, mapping, entry["copies_gaps"]
-    )
+    reads_gaps = tuple(entry["reads_gaps"])
+    return StandIn(columns, entry["fidelity"], entry["duplicate"], sources, mapping, reads_gaps)
