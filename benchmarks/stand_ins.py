@@ -11,16 +11,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 
 from benchmarks.common import print_table, timed
-from benchmarks.quality_peers import is_text
+from benchmarks.quality_peers import as_numbers, is_text
 from benchmarks.quality_scores import encode, folds_of
 from roughcut import AutoSelector, InputError, StandInSelector
 
 LEAST_LOSS = 2
+TREES = "Extra trees on all other columns"
 MOST_IMPUTED_COLUMNS = 110
 LARGE_BATCH = 100_000
 TIMED_SETS = ["wdbc", "magic", "spambase", "adult", "ames", "loans"]
@@ -103,6 +105,18 @@ class Numbered:
         return frame.reindex(columns=kept).assign(**{self.lost: values})
 
 
+def trees_on_all(fold, lost):
+    """Predict the lost column from all the others: what two columns at most give up."""
+    others = as_numbers(pd.concat([fold.train, fold.test]).drop(columns=lost))
+    column = fold.train[lost]
+    labels = is_text(column.to_frame())[0] or column.nunique() == 2
+    trees = (ExtraTreesClassifier if labels else ExtraTreesRegressor)(
+        60, min_samples_leaf=2, max_features=0.5, random_state=0
+    )
+    known = np.flatnonzero(column.notna())
+    return trees.fit(others[known], column.iloc[known]).predict(others[len(column) :])
+
+
 def fit_selector(fold, **options):
     task = "regression" if fold.regression else "classification"
     selector = StandInSelector(AutoSelector(task=task, min_features=1, **options))
@@ -119,6 +133,7 @@ def points_of(fold):
         points["Stand-ins"] = trial.points(selector.transform(fold.test.drop(columns=trial.lost)))
     except InputError:  # none is offered, which leaves the user with the plain fill
         points["Stand-ins"] = points["Plain fill"]
+    points[TREES] = trial.points(fold.test.assign(**{trial.lost: trees_on_all(fold, trial.lost)}))
     if fold.train.shape[1] <= MOST_IMPUTED_COLUMNS:
         numbered = Numbered(fold, trial.lost)
         for name, imputer in imputers().items():
@@ -131,7 +146,7 @@ def quality(folder, names):
     names = names or sorted(path.name[:-7] for path in folder.glob("*.csv.gz"))
     points = pd.DataFrame(
         {name: pd.DataFrame(map(points_of, folds_of(folder, name))).mean() for name in names}
-    ).T[["Intact", "Plain fill", "Stand-ins", *imputers()]]
+    ).T[["Intact", "Plain fill", "Stand-ins", *imputers(), TREES]]
     points = points[points["Intact"] - points["Plain fill"] >= LEAST_LOSS]
     print_table(["Set", *points], points.round(1).itertuples())
     gains = points.sub(points["Plain fill"], axis=0)
@@ -154,7 +169,7 @@ def quality(folder, names):
                 f"{gains[name].min():+.1f} ({gains[name].idxmin()})",
                 (gains[name] < -1).sum(),
             ]
-            for name in ["Stand-ins", *imputers()]
+            for name in ["Stand-ins", *imputers(), TREES]
         ),
     )
 
