@@ -3,7 +3,8 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.ensemble import ExtraTreesRegressor
 
-from roughcut.kernels.forest import Lesson, grow_tree
+from roughcut.kernels.forest import LANES, Lesson, grow_tree
+from roughcut.kernels.ranks import rank_among_first
 from roughcut.kernels.workers import Workers
 from roughcut.validation.forest import forest_predictions
 
@@ -30,13 +31,28 @@ def test_it_predicts_about_what_scikit_learns_forest_does(load, n_classes, leaf)
     assert np.mean((found - expected) ** 2) < 0.04 * wanted.var()
 
 
-def test_a_tree_with_leaves_of_one_row_gives_its_rows_their_own_targets():
+@pytest.mark.parametrize("n_terms", [1, 3, 16, 40])
+@pytest.mark.parametrize("n_outputs", [1, 5])
+def test_a_tree_with_leaves_of_one_row_gives_its_rows_their_own_targets(n_terms, n_outputs):
     rng = np.random.default_rng(0)
-    X, y, weights = rng.normal(size=(3, 200)), rng.normal(size=200), rng.uniform(1, 9, 200)
-    rows, votes = np.arange(200, dtype=np.uint32), np.zeros((200, 1))
-    lesson = Lesson(rows.copy(), np.zeros(200, np.uint16), weights * y, weights.copy())
-    grow_tree(np.hstack([X, X], dtype=np.float32), lesson, rows + 200, 1, 2, 0, votes)
-    np.testing.assert_allclose(votes[:, 0], y)
+    X = np.zeros((200, n_terms), np.float32)
+    X[:, -1] = rng.permutation(200)  # the one term that varies must be found
+    y, weights = rng.uniform(1, 9, (2, 200)).astype(np.float32)
+    outputs = rng.integers(n_outputs, size=200, dtype=np.uint16)
+    terms = np.vstack([X, X]).take(np.arange(n_terms + LANES) % n_terms, axis=1)
+    rows, votes = np.arange(200, dtype=np.uint32), np.zeros((200, n_outputs))
+    lesson = Lesson(rows.copy(), outputs.copy(), weights * y, weights.copy())
+    grow_tree(terms, lesson, rows + 200, 1, 2, 0.9 * rng.random(99, np.float32), 0, votes)
+    np.testing.assert_allclose(votes, np.eye(n_outputs)[outputs] * y[:, None], rtol=1e-6)
+
+
+def test_ranks_count_only_the_first_rows():
+    values = np.random.default_rng(0).choice([-np.inf, 0, 1, 2.5, 7, np.inf, np.nan], (30, 12))
+    first = values[:, None, :8]
+    expected = 2 * (first < values[..., None]).sum(2) + (first == values[..., None]).sum(2)
+    expected = np.where(np.isnan(values), (~np.isnan(first)).sum(2), expected)
+    rank_among_first(values, np.argsort(values, axis=1), 8)
+    np.testing.assert_array_equal(values, expected)
 
 
 def test_rows_that_no_cut_parts_get_their_weighted_shares():

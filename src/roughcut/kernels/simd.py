@@ -116,6 +116,17 @@ def less_bits(_: Any, left: Any, right: Any) -> Any:
 
 
 @_instruction
+def at_most(_: Any, left: Any, right: Any) -> Any:
+    """Compare two vectors of floats; return one with 1 where the left is no greater, else 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        one, zero = (ir.Constant(args[0].type, [x] * left.lanes) for x in (1.0, 0.0))
+        return builder.select(builder.fcmp_ordered("<=", *args), one, zero)
+
+    return left(left, right), emit
+
+
+@_instruction
 def largest(_: Any, vector: Any) -> Any:
     """Return the largest lane of a vector of floats."""
 

@@ -1,6 +1,7 @@
 """What a method is asked and what it answers, and the greedy search between the two."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ class Outcome:
     stop: str
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    bins: dict[Name, list[float]] = field(default_factory=dict)
+    bins: Mapping[Name, list[float]] = field(default_factory=dict)
     curve: SizeCurve | None = None
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -33,4 +33,5 @@ def count(number: int, noun: str) -> str:
 
 def visible(value: object) -> str:
     """Return users' text with its control characters spelled out."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(value))
+    text = str(value)
+    return text if text.isprintable() else _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)

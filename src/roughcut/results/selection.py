@@ -1,5 +1,6 @@
 """A finished selection as plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -72,7 +73,7 @@ class Selection:
     stop: str
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    bins: dict[Name, list[float]] = field(default_factory=dict)
+    bins: Mapping[Name, list[float]] = field(default_factory=dict)
     curve: SizeCurve | None = None
     details: dict[str, Any] = field(default_factory=dict)
     stand_ins: dict[int, list[StandIn]] | None = None
@@ -148,7 +149,7 @@ class Selection:
             "notes": self.notes,
             "warnings": self.warnings,
             "columns": self.explanation(),
-            "bins": self.bins,
+            "bins": dict(self.bins),
             "details": self.details,
             "stand_ins": {
                 name: [stand_in.summary() for stand_in in found]

@@ -1,6 +1,8 @@
 """Cuts columns into bins: equal frequency, equal width or Fayyad-Irani MDL."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,14 +61,36 @@ class Bins:
         assign_bins(values, self.cuts[part], n_cuts, self.n_bins[part], codes)
         return codes
 
-    def describe(self, names: list[Name]) -> dict[Name, list[float]]:
+    def describe(self, names: list[Name]) -> "CutPoints":
         """Return the cut points of each column that was really cut, by name."""
         cut = ~self.nominal & ~self.exact
         n_cuts = np.maximum(self.n_bins[cut] - 1, 0)
-        cuts = self.cuts[cut, : n_cuts.max(initial=0)].tolist()
-        for place in np.flatnonzero(n_cuts < n_cuts.max(initial=0)).tolist():
-            del cuts[place][n_cuts[place] :]
-        return dict(zip([names[j] for j in self.columns[cut].tolist()], cuts, strict=True))
+        own = [names[column] for column in self.columns[cut].tolist()]
+        return CutPoints(own, self.cuts[cut, : n_cuts.max(initial=0)], n_cuts)
+
+
+class CutPoints(Mapping[Name, list[float]]):
+    """Lists of cuts that are made on request: making all would be half of a wide table's fit."""
+
+    def __init__(self, names: list[Name], cuts: Floats, n_cuts: Integers) -> None:
+        self._names, self._cuts, self._n_cuts = names, cuts, n_cuts
+
+    def __getitem__(self, name: Name) -> list[float]:
+        place = self._places[name]
+        return self._cuts[place, : self._n_cuts[place]].tolist()
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    @cached_property
+    def _places(self) -> dict[Name, int]:
+        return {name: place for place, name in enumerate(self._names)}
 
 
 def fit_bins(

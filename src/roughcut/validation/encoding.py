@@ -1,8 +1,11 @@
 """Turns a table's columns into plain numbers for a model, learning from training rows only."""
 
+from itertools import compress
+
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.kernels.ranks import rank_among_first
 from roughcut.table.table import TARGET, Table
 from roughcut.table.target import REGRESSION
 from roughcut.validation.folds import Fold
@@ -47,13 +50,13 @@ class Encoding:
         gaps = np.isnan(numbers)
         gappy = np.count_nonzero(gaps[:, :n_train], axis=1)
         if self._ranked:
-            _rank(numbers, n_train)
+            rank_among_first(numbers, np.argsort(numbers, axis=1), n_train)
         else:
             _standardise(numbers, n_train)
-        scaled = numbers.astype(np.float32)
-        for at, place in enumerate(np.flatnonzero(~nominal).tolist()):
-            own = scaled[at : at + 1]
-            self._terms[columns[place]] = np.vstack([own, gaps[at]]) if gappy[at] else own
+        blocks = list(numbers.astype(np.float32)[:, None])
+        for at in np.flatnonzero(gappy).tolist():
+            blocks[at] = np.vstack([blocks[at], gaps[at]])
+        self._terms.update(zip(compress(columns, ~nominal), blocks, strict=True))
 
     def _category(self, codes: Integers) -> Floats:
         counts = np.bincount(codes[: self._n_train])
@@ -91,16 +94,6 @@ class Encoding:
         )
         means = (sums.sum(axis=0) - sums) / (counts.sum(axis=0) - counts + _PRIOR_ROWS)
         return means[parts, codes]
-
-
-def _rank(values: Floats, n_train: int) -> None:
-    """Replace each value by twice its rank among the training rows, and a gap by the middle."""
-    for column, ordered in zip(values, np.sort(values[:, :n_train], axis=1), strict=True):
-        known = ordered[: ordered.searchsorted(np.nan)]
-        order = column.argsort()  # sorted keys are found several times faster
-        keys = column[order]
-        ranks = known.searchsorted(keys) + known.searchsorted(keys, "right")
-        column[order] = np.where(np.isnan(keys), known.size, ranks)
 
 
 def _standardise(values: Floats, n_train: int) -> None:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from roughcut.arrays import Floats
-from roughcut.kernels.forest import Lesson, grow_tree
+from roughcut.arrays import Floats, Integers
+from roughcut.kernels.forest import LANES, Lesson, grow_tree
 from roughcut.kernels.workers import Workers, spans
 
 N_TREES = 64
 FOREST = f"a forest of {N_TREES} extremely randomised trees"
 _ROWS_PER_TREE = 20_000
 _TREES_PER_TASK = 8
+_N_LOTS, _CACHED_CELLS = 4096, 1 << 16
 
 
 def forest_predictions(
@@ -28,7 +29,10 @@ def forest_predictions(
     # Ranking rows by their odds takes smoother leaves than naming a class or a quantity does.
     leaf = int(np.clip((n_rows / max(n_classes, 2)) ** 0.5 / (3 if n_classes == 2 else 8), 2, 12))
     n_tried = int(2 * len(terms) ** 0.5)
-    seeds = np.random.default_rng(seed).integers(2**32, size=N_TREES).tolist()
+    rng = np.random.default_rng(seed)
+    seeds, lots = rng.integers(2**62, size=N_TREES).tolist(), rng.random(_N_LOTS, np.float32)
+    by_row = _by_row(terms, np.resize(rng.permutation(len(terms)), len(terms) + LANES), workers)
+    amounts, weights = amounts.astype(np.float32), weights.astype(np.float32)
 
     def grow(trees: slice) -> Floats:
         votes = np.zeros((terms.shape[1] - n_rows, n_outputs))
@@ -38,8 +42,16 @@ def forest_predictions(
                 rows = np.sort(np.random.default_rng(own).choice(rows, _ROWS_PER_TREE))
             lesson = Lesson(rows, outputs[rows], amounts[rows], weights[rows])
             queries = np.arange(n_rows, terms.shape[1], dtype=np.uint32)
-            grow_tree(terms, lesson, queries, leaf, n_tried, own, votes)
+            grow_tree(by_row, lesson, queries, leaf, n_tried, lots, own, votes)
         return votes
 
     votes = workers.map(grow, spans(N_TREES, _TREES_PER_TASK), 10 * N_TREES * n_rows * n_tried)
     return sum(votes[1:], votes[0]) / N_TREES * unit + origin
+
+
+def _by_row(terms: Floats, order: Integers, workers: Workers) -> Floats:
+    """Return rows x terms, with the terms in this order."""
+    by_row = np.empty((terms.shape[1], order.size), np.float32)
+    parts = spans(len(by_row), _CACHED_CELLS // order.size + LANES)
+    workers.map(lambda rows: np.copyto(by_row[rows], terms[order, rows].T), parts, by_row.size)
+    return by_row

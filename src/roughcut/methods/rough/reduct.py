@@ -1,5 +1,6 @@
 """Crisp rough-set reducts."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 from roughcut.errors import InputError, check_between, check_choice
@@ -141,7 +142,8 @@ class ReductSelector(Selector):
         classes, n_classes = class_codes(table) if self.supervised else (None, 0)
         testing = self._counts_against_chance
         warnings = too_few_rows(problem) if testing else []
-        notes, bins, coded = binned_target_notes(problem, n_classes), {}, None
+        notes, coded = binned_target_notes(problem, n_classes), None
+        bins: Mapping[Name, list[float]] = {}
         if self.binning or testing:
             cuts = fit_bins(table, columns, self.binning or "frequency", self.n_bins)
             coded = CodedTable.of(table, cuts)
