@@ -9,7 +9,7 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.kernels.jit import kernel
-from roughcut.kernels.simd import less_bits, load, popcount, spread, store
+from roughcut.kernels.simd import lane_sum, less_bits, load, popcount, spread, store
 
 LANES = 16
 # A candidate is tried at these multiples of the least weight; squaring gives each from the last.
@@ -47,7 +47,8 @@ def vote_nearest(
     places: Floats,
     metric: Floats,
     groups: Floats,
-    rows: Floats,
+    masses: Floats,
+    outcomes: Floats,
     queries: Integers,
     n_nearest: int,
     by_class: bool,
@@ -56,6 +57,7 @@ def vote_nearest(
     """Let about ``n_nearest`` rows vote, less the farther they are; rows that tie all vote.
 
     ``votes[query]`` gets the weight of each class, or the sums of weights and weighted outcomes.
+    The rows, padding included, must be in the order of their ``outcomes``.
     """
     distances, least = np.empty(groups.size, np.float32), np.empty(2 * LANES, np.float32)
     for number in range(queries.size):
@@ -69,15 +71,23 @@ def vote_nearest(
         reach = np.float32(1.1 * reach + 1e-6)
         for start in range(0, groups.size, LANES):
             picks = less_bits(load(distances, start), spread(reach))
+            # On categories thousands of rows may tie, and then vote sixteen at a time.
+            mixed = by_class and outcomes[start] < outcomes[start + LANES - 1]
+            if popcount(picks) > 2 and not mixed:
+                near = max(spread(reach) - load(distances, start), spread(np.float32(0)))
+                weights, picks = near / spread(reach) * load(masses, start), 0
+                votes[number, np.uint64(outcomes[start] * by_class)] += lane_sum(weights)
+                if not by_class:
+                    votes[number, 1] += lane_sum(weights * load(outcomes, start))
             while picks:
                 row = np.uint64(start + popcount((picks & -picks) - 1))
                 picks &= picks - 1
-                weight = (1 - distances[row] / reach) * rows[row, 0]
+                weight = (1 - distances[row] / reach) * masses[row]
                 if by_class:
-                    votes[number, np.uint64(rows[row, 1])] += weight
+                    votes[number, np.uint64(outcomes[row])] += weight
                 else:
                     votes[number, 0] += weight
-                    votes[number, 1] += weight * rows[row, 1]
+                    votes[number, 1] += weight * outcomes[row]
 
 
 @kernel

@@ -126,20 +126,28 @@ def at_most(_: Any, left: Any, right: Any) -> Any:
     return left(left, right), emit
 
 
-@_instruction
-def largest(_: Any, vector: Any) -> Any:
-    """Return the largest lane of a vector of floats."""
-
+def _across_lanes(combine: Callable[..., Any], vector: Vector) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        best, lanes = args[0], vector.lanes
+        whole, lanes = args[0], vector.lanes
         for step in range(lanes.bit_length() - 1):
             partners = [lane ^ (1 << step) for lane in range(lanes)]
             swap = ir.Constant(ir.VectorType(ir.IntType(32), lanes), partners)
-            other = builder.shuffle_vector(best, best, swap)
-            best = builder.select(builder.fcmp_ordered(">", best, other), best, other)
-        return builder.extract_element(best, ir.IntType(32)(0))
+            whole = combine(builder, whole, builder.shuffle_vector(whole, whole, swap))
+        return builder.extract_element(whole, ir.IntType(32)(0))
 
     return vector.element(vector), emit
+
+
+@_instruction
+def largest(_: Any, vector: Any) -> Any:
+    """Return the largest lane of a vector of floats."""
+    return _across_lanes(_pick(_Builder.fcmp_ordered, ">"), vector)
+
+
+@_instruction
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Add up the lanes of a vector of floats."""
+    return _across_lanes(_Builder.fadd, vector)
 
 
 def _define(function: Any, on_floats: Callable[..., Any], on_integers: Callable[..., Any]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Array, Floats, Integers, place_in_stratum
+from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError
 from roughcut.table.bins import class_codes
 from roughcut.table.sample import row_hashes
@@ -84,13 +84,14 @@ class Units(NamedTuple):
             raise InputError(f"Resampling needs 2 {self.kind}, but there is only one.")
         rng = np.random.default_rng(seed)
         sizes = np.bincount(self.strata)
-        room = np.maximum(np.floor(share * sizes), 1)[self.strata]
+        members = np.split(np.argsort(self.strata, kind="stable"), np.cumsum(sizes)[:-1])
         drawn: list[Integers] = []
         for _ in range(n_resamples):
-            order = rng.permutation(self.strata.size)
-            places = np.empty_like(order)
-            places[order] = place_in_stratum(self.strata[order])
-            drawn.append(np.flatnonzero((places < room)[self.of_row]))
+            chosen = np.zeros(self.strata.size, bool)
+            for units in filter(len, members):
+                room = max(int(share * units.size), 1)
+                chosen[rng.choice(units, room, replace=False, shuffle=False)] = True
+            drawn.append(np.flatnonzero(chosen[self.of_row]))
         return drawn
 
 

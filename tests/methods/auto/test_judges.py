@@ -17,13 +17,13 @@ from tests.naive import auto as naive
 SEEDS = st.integers(0, 999)
 
 
-def scene(seed, n_rows):
+def scene(seed, n_rows, decimals=1):
     """Rows with ties and far-placed gaps, padded as the kernels want them."""
     rng = np.random.default_rng(seed)
-    places = np.round(rng.normal(size=(19, n_rows)), 1)
+    places = np.round(rng.normal(size=(19, n_rows)), decimals)
     places[rng.random(places.shape) < 0.1] = 100
     groups = np.arange(n_rows) // rng.integers(1, max(min(n_rows, 4), 2))
-    rows = np.column_stack([rng.uniform(0.5, 2, n_rows), rng.integers(3, size=n_rows)])
+    rows = np.column_stack([rng.uniform(0.5, 2, n_rows), np.sort(rng.integers(3, size=n_rows))])
     weights, caps = rng.uniform(0.2, 2, 3), np.array([9.0, 4, 2])
     padding = (0, -n_rows % 64)
     padded = np.float32(np.pad(places, ((0, 0), padding)))
@@ -42,11 +42,12 @@ def drawn(space, n_rows, most):
     return found, nearness
 
 
-@given(SEEDS, st.sampled_from([1, 5, 64, 150]), st.booleans())
-def test_nearest_votes_match_the_dense_twin(seed, n_rows, by_class):
-    space, _, rows, distance = scene(seed, n_rows)
+@given(SEEDS, st.sampled_from([1, 5, 64, 150]), st.booleans(), st.sampled_from([1, -1]))
+def test_nearest_votes_match_the_dense_twin(seed, n_rows, by_class, decimals):
+    space, _, rows, distance = scene(seed, n_rows, decimals)
+    padded = rows.T.take(np.arange(space[2].size), axis=1, mode="clip")
     votes = np.zeros((n_rows, 3 if by_class else 2), np.float32)
-    neighbours.vote_nearest(*space, rows, np.arange(n_rows), 8, by_class, votes)
+    neighbours.vote_nearest(*space, *padded, np.arange(n_rows), 8, by_class, votes)
     outcomes = (
         np.eye(3)[rows[:, 1].astype(int)]
         if by_class

@@ -121,10 +121,11 @@ class NeighbourJudge:
         space, n_classes = self._space(weights, 1.0), self._cases.n_classes
         votes = np.zeros((self._queries.size, n_classes or 2), np.float32)
         n_nearest = int(np.clip(len(self._rows) // 4, 2, _N_NEAREST))
+        masses, outcomes = self._rows.T.take(np.arange(self._groups.size), axis=1, mode="clip")
 
         def vote(part: slice) -> None:
             vote_nearest(
-                *space, self._rows, self._queries[part], n_nearest, n_classes > 0, votes[part]
+                *space, masses, outcomes, self._queries[part], n_nearest, n_classes > 0, votes[part]
             )
 
         self._workers.map(vote, spans(len(votes), 256), len(votes) * space[0].size // 8)
