@@ -52,3 +52,19 @@ def test_rows_taken_in_parts_give_the_same_clusters_on_any_threads(monkeypatch):
     one, two = (FuzzyCMeans(3, n_jobs=n_jobs).fit(X) for n_jobs in (1, 2))
     np.testing.assert_allclose(one.membership_, whole.membership_, atol=1e-8)
     np.testing.assert_array_equal(two.membership_, one.membership_)
+
+
+def test_many_rows_end_where_the_plain_iteration_does_and_a_tiny_far_cluster_is_found():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(70_000, 2)) + 3 * rng.integers(2, size=(70_000, 1))
+    X[-3:] += 1000
+    centers, memberships = naive.cmeans(X, np.array([[0.0, 0], [3, 3], [999, 999]]), 2.0)
+    fitted = FuzzyCMeans(3).fit(X)
+    order = np.argsort(fitted.cluster_centers_[:, 0])
+    np.testing.assert_allclose(fitted.cluster_centers_[order], centers, atol=1e-6)
+    np.testing.assert_allclose(fitted.membership_[:, order], memberships, atol=1e-7)
+
+
+def test_a_distinct_row_that_the_sample_misses_still_gets_a_cluster():
+    X = np.repeat([[0.0, 0], [1e-3, 0], [1, 1]], [40_000, 1, 30_000], axis=0)
+    assert sorted(np.bincount(FuzzyCMeans(3).fit(X).labels_)) == [1, 30_000, 40_000]

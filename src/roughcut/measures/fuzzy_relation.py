@@ -8,7 +8,7 @@ from roughcut.arrays import Flags, Floats
 from roughcut.errors import check_between, check_choice, check_count
 from roughcut.kernels import fuzzy
 from roughcut.kernels.fuzzy import FAR, Form
-from roughcut.measures.cmeans import cluster_column
+from roughcut.measures.cmeans import Rule, cluster_column
 
 SHAPES = {
     "triangular": fuzzy.LINEAR,
@@ -87,7 +87,7 @@ class Relation:
     def _place(self, values: Floats) -> Floats:
         if self.relation != "fcm":
             return self._scale(values[None])
-        memberships = cluster_column(_unit_range(values), self.c).memberships
+        memberships = cluster_column(_unit_range(values), self.c, Rule())[1]
         if self.membership == "largest":
             return memberships.max(axis=0, keepdims=True)
         return memberships[:1] if self.depth == 1 else memberships / 2

@@ -10,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from roughcut.arrays import Floats, Integers
 from roughcut.errors import InputError, RoughcutWarning, check_between, check_count
 from roughcut.kernels.workers import Workers, spans
-from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, cluster_column, cluster_points
+from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, Points, Rule, cluster_column, settle
 from roughcut.table.convert import require_in_memory
 from roughcut.table.seeds import seed_of
 
 _CACHED_CELLS = 1 << 17
+_LEAST_DRAWN, _DRAWN_PER_CLUSTER = 8000, 1000
 
 
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
@@ -74,70 +75,101 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         check_count("max_iter", self.max_iter, 1)
         check_between("m", self.m, 1.001, 100)
         check_between("tol", self.tol, 0, 1)
-        halves = self._halves(X, reset=True)
-        self._origin = halves.min(axis=1, keepdims=True)
-        self._unit = (halves.max(axis=1, keepdims=True) - self._origin).max() or 1.0
-        points = self._scale(halves)
-        how = self.m, self.tol, self.max_iter
-        if len(points) == 1:
-            found = cluster_column(points[0], self.n_clusters, *how)
-        else:
-            with Workers(self.n_jobs) as workers:
-                found = cluster_points(points, self._seeds(points), *how, workers=workers)
+        values, rule = self._numbers(X, reset=True), Rule(self.m, self.tol, self.max_iter)
+        with Workers(self.n_jobs) as workers:
+            low, high = self._range(values, workers)
+            # Halves, so that no difference overflows.
+            self._origin, self._unit = low[:, None] / 2, (high / 2 - low / 2).max() or 1.0
+            if values.shape[1] == 1:
+                found, memberships = cluster_column(self._scale(values)[0], self.n_clusters, rule)
+            else:
+                centers, summary = self._start(values, workers)
+                points = self._points(values, centers, workers)
+                found = settle(points, summary, centers, rule)
+                memberships = points.memberships(found.centers, self.m)
         if not found.converged:
             message = f"Memberships still moved after max_iter={self.max_iter} steps; raise it."
             warnings.warn(message, RoughcutWarning, stacklevel=2)
         self._centers, self.n_iter_ = found.centers, found.n_steps
         self.cluster_centers_ = 2 * (found.centers * self._unit + self._origin.T)
-        self.membership_ = self._memberships(points)
+        self.membership_ = memberships.T
         self.labels_ = self.membership_.argmax(axis=1)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's memberships, which sum to 1."""
         check_is_fitted(self)
-        return self._memberships(self._scale(self._halves(X, reset=False)))
+        values = self._numbers(X, reset=False)
+        with Workers(self.n_jobs) as workers:
+            self._range(values, workers)
+            return self._points(values, self._centers, workers).memberships(self._centers, self.m).T
 
     def predict(self, X: Any) -> Integers:
         """Return each row's cluster of largest membership."""
         return self.predict_proba(X).argmax(axis=1)
 
-    def _scale(self, halves: Floats) -> Floats:
-        """Turn ``halves`` into points of about unit size, in place."""
-        halves -= self._origin
-        halves /= self._unit
+    def _scale(self, values: Floats) -> Floats:
+        """Turn rows x columns into axes x rows of about unit size."""
+        points = np.divide(values.T, 2, order="C")
+        points -= self._origin
+        points /= self._unit
         # Farther out, squares would overflow, and all centres are equally near anyway.
-        return halves.clip(-1e100, 1e100, out=halves)
+        return points.clip(-1e100, 1e100, out=points)
 
-    def _memberships(self, points: Floats) -> Floats:
-        with Workers(self.n_jobs) as workers:
-            found = cluster_points(points, self._centers, self.m, 0, 1, workers=workers)
-        return found.memberships.T
+    def _points(self, values: Floats, centers: Floats, workers: Workers) -> Points:
+        return Points(lambda rows: self._scale(values[rows]), len(values), centers, None, workers)
 
-    def _seeds(self, points: Floats) -> Floats:
+    def _start(self, values: Floats, workers: Workers) -> tuple[Floats, Points | None]:
+        """Return the first centres and, for many rows, a weighted sample that stands for them.
+
+        Half of it is drawn by the squared distance from the middle, so it holds any far cluster.
+        """
+        n_drawn = max(_LEAST_DRAWN, _DRAWN_PER_CLUSTER * self.n_clusters)
+        if len(values) > 8 * n_drawn:
+            middle = np.median(self._scale(values[:: len(values) // 500]), axis=1)[:, None]
+
+            def squares(rows: slice) -> Floats:
+                apart = self._scale(values[rows]) - middle
+                return np.einsum("ar,ar->r", apart, apart)
+
+            far = np.concatenate(workers.map(squares, _blocks(values), values.size))
+            chances = np.minimum(n_drawn / 2 * (far / (far.sum() or 1) + 1 / far.size), 1)
+            rng = np.random.default_rng(seed_of(self.random_state))
+            rows = np.flatnonzero(rng.random(far.size) < chances)
+            sample, weights = self._scale(values[rows]), 1 / chances[rows]
+            if len(centers := self._seeds(sample, weights)) == self.n_clusters:
+                return centers, Points.of(sample, centers, weights)
+        return self._seeds(self._scale(values), None), None
+
+    def _seeds(self, points: Floats, weights: Floats | None) -> Floats:
         from sklearn.cluster import kmeans_plusplus
 
-        count = min(self.n_clusters, points.shape[1])
-        seeds = kmeans_plusplus(points.T, count, random_state=seed_of(self.random_state))[0]
+        count, seed = min(self.n_clusters, points.shape[1]), seed_of(self.random_state)
+        seeds = kmeans_plusplus(points.T, count, sample_weight=weights, random_state=seed)[0]
         # np.unique would make a field of every column.
         return np.array(sorted(set(map(tuple, seeds.tolist()))))
 
-    def _halves(self, X: Any, reset: bool) -> Floats:
-        """Return columns x rows, halved so that no difference overflows."""
+    def _numbers(self, X: Any, *, reset: bool) -> Floats:
         require_in_memory(X, "FuzzyCMeans")
         try:
-            values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+            return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
         except ValueError as error:
             raise InputError(f"FuzzyCMeans needs a table of numbers: {error}") from error
-        if not np.isfinite(values).all():
+
+    def _range(self, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
+        """Return each column's ends, and refuse a value that is not finite."""
+
+        def ends(rows: slice) -> tuple[Floats, Floats]:
+            block = np.ascontiguousarray(values[rows].T)
+            return block.min(axis=1), block.max(axis=1)
+
+        found = np.array(workers.map(ends, _blocks(values), values.size))
+        if not np.isfinite(found).all():
             row, column = np.argwhere(~np.isfinite(values))[0].tolist()
             name = getattr(self, "feature_names_in_", range(column + 1))[column]
             raise InputError(f"Column {name!r} is NaN or inf in row {row + 1:,}; fill or drop it.")
-        halves = np.empty(values.shape[::-1])
-        with Workers(self.n_jobs) as workers:
-            workers.map(
-                lambda rows: np.divide(values[rows].T, 2, out=halves[:, rows]),
-                spans(len(values), _CACHED_CELLS // values.shape[1] + 8),
-                values.size,
-            )
-        return halves
+        return found.min(axis=(0, 1)), found.max(axis=(0, 1))
+
+
+def _blocks(values: Floats) -> list[slice]:
+    return spans(len(values), _CACHED_CELLS // values.shape[1] + 8)
