@@ -48,6 +48,25 @@ def sum_tables(
 
 
 @kernel
+def sum_thin_table(
+    order: Integers, starts: Integers, codes: Integers, n_codes: int, occupied: bool
+) -> float:
+    """Do ``sum_tables`` for a table with more cells than rows, one line of it at a time.
+
+    Line ``j`` counts the ``codes`` of the rows ``order[starts[j]:starts[j + 1]]``.
+    """
+    line, total = np.zeros(n_codes, np.uint32), 0.0
+    for block in range(starts.size - 1):
+        for place in range(starts[block], starts[block + 1]):
+            line[np.uint32(codes[order[place]])] += 1
+        for place in range(starts[block], starts[block + 1]):
+            code = np.uint32(codes[order[place]])
+            count, line[code] = np.int64(line[code]), 0
+            total += count > 0 if occupied else count_log_count(count)
+    return total
+
+
+@kernel
 def _log_choose(total: int, chosen: int) -> float:
     if total < _LOG_FACTORIAL.size:
         return _LOG_FACTORIAL[total] - _LOG_FACTORIAL[chosen] - _LOG_FACTORIAL[total - chosen]

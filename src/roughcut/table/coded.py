@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, starts_of
-from roughcut.kernels.cell_sums import sum_tables
+from roughcut.kernels.cell_sums import sum_tables, sum_thin_table
 from roughcut.kernels.histograms import count_columns, count_pairs, number_pairs
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import Information
@@ -206,16 +206,18 @@ class CodedTable:
 
         def from_rows(left: int) -> None:
             own = self.column(left)
+            lines = cache(own.blocks)
             for right in np.flatnonzero(few | (np.arange(few.size) >= left)).tolist():
                 other = self.column(right)
                 if own.size * other.size <= max(self.n_rows, 4096):
                     counts = np.zeros((own.size, other.size), np.int64)
                     count_pairs(own.codes, other.codes, counts)
+                    part, flat = np.empty((1, 1)), counts.reshape(1, -1)
+                    sum_tables(flat, np.arange(2), np.array([0, flat.size]), occupied, part)
+                    total = part[0, 0]
                 else:
-                    counts = np.bincount(own.refine(other).codes)
-                part, flat = np.empty((1, 1)), counts.reshape(1, -1)
-                sum_tables(flat, np.arange(2), np.array([0, flat.size]), occupied, part)
-                sums[left, right] = sums[right, left] = part[0, 0]
+                    total = sum_thin_table(*lines(), *other, occupied)
+                sums[left, right] = sums[right, left] = total
 
         few = self.n_levels <= MOST_SET_LEVELS
         work = self._work * few.size

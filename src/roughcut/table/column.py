@@ -1,7 +1,7 @@
 """Reads one column of any library as numbers. The only place that decides a column's kind."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -117,13 +117,15 @@ def _from_numpy(values: Array) -> Column:
         return Column(Kind.NUMBER, values / np.timedelta64(1, "s"))
     cells = values.tolist()
     try:
-        distinct = dict.fromkeys(cells)
+        return _from_cells(cells)
     except TypeError:  # cells that hold lists or dicts
-        cells = [value if isinstance(value, Hashable) else str(value) for value in cells]
-        distinct = dict.fromkeys(cells)
-    numbers = dict(zip(distinct, count()))
+        return _from_cells([x if isinstance(x, Hashable) else str(x) for x in cells])
+
+
+def _from_cells(cells: list[Any]) -> Column:
+    numbers: dict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells))
-    return _from_distinct(codes, list(distinct))
+    return _from_distinct(codes, list(numbers))
 
 
 def _from_pandas(series: Any) -> Column:

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from roughcut.arrays import Integers
+from roughcut.arrays import Integers, starts_of
 from roughcut.kernels.histograms import count_pairs, number_pairs
 
 
@@ -18,6 +18,12 @@ class Partition(NamedTuple):
     def undivided(cls, n_rows: int) -> Self:
         """Give all rows one number."""
         return cls(np.zeros(n_rows, np.int32), 1)
+
+    def blocks(self) -> tuple[Integers, Integers]:
+        """Return the rows in the order of their numbers, and where each number's rows start."""
+        order = np.argsort(self.codes.astype(np.min_scalar_type(self.size)), kind="stable")
+        starts = starts_of(np.bincount(self.codes, minlength=self.size))
+        return order.astype(np.uint32), starts.astype(np.uint64)
 
     def refine(self, other: "Partition") -> "Partition":
         """Split further by another partition, hashing if the product would outgrow the rows."""

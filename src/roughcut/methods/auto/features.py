@@ -11,6 +11,8 @@ from roughcut.methods.auto.cases import Cases
 from roughcut.table.table import Table
 
 _MOST_INDICATORS = 32
+# Of more categories than that, one needs this share of the rows for an indicator.
+_LEAST_SHARE = 0.005
 # Gaps and categories are placed this far apart, so that only the cap counts.
 _FAR = 100.0
 # The greatest squared distance, in variances: between numbers, to a gap, between categories.
@@ -99,6 +101,8 @@ def category_terms(codes: Integers, cases: Cases) -> Floats:
     """Give common categories an indicator each; sum up the others by their earlier outcomes."""
     counts = np.bincount(codes, cases.repeats)
     common = np.argsort(-counts, kind="stable")[: _MOST_INDICATORS if counts.size > 2 else 1]
+    if counts.size > _MOST_INDICATORS:
+        common = common[counts[common] >= _LEAST_SHARE * counts.sum()]
     terms = (codes == common[:, None]).astype(np.float32) * np.float32(
         2 if counts.size == 2 else 1.5
     )
