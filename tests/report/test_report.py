@@ -44,6 +44,14 @@ def test_the_page_gives_the_answer_first_and_the_settings_last(raw_table, tmp_pa
     assert "InformationSelector(exclude=['noise']).fit(X, y)" in dossier.origin.code
 
 
+def test_a_table_too_long_for_a_browser_is_cut_short_and_says_so(monkeypatch):
+    monkeypatch.setattr("roughcut.report.pages._MOST_LISTED", 3)
+    page = AutoSelector(2).fit(*load_iris(return_X_y=True)).report().html
+    table = page[page.index('<table id="columns">') :]
+    assert (table.count('<tr class="kept">'), table.count("<tr><td>")) == (2, 1)
+    assert "leaves out the last 1 column;" in table
+
+
 def test_the_held_out_score_is_not_flattered_by_the_selection():
     rng = np.random.default_rng(1)
     X, y = rng.normal(size=(100, 500)), rng.permutation(100) % 2

@@ -61,7 +61,7 @@ def sum_thin_table(
             line[np.uint32(codes[order[place]])] += 1
         for place in range(starts[block], starts[block + 1]):
             code = np.uint32(codes[order[place]])
-            count, line[code] = np.int64(line[code]), 0
+            count, line[code] = int(line[code]), 0
             total += count > 0 if occupied else count_log_count(count)
     return total
 

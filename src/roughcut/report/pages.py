@@ -1,6 +1,7 @@
 """The pages of a selection, a clustering and a comparison."""
 
 from collections import Counter
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from roughcut.errors import InputError
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_NAMED = 60
+# A browser chokes on a longer table.
+_MOST_LISTED = 50_000
+_CELLS = itemgetter("rank", "column", "kind", "reason", "score", "note")
 
 
 class SelectionReport(Report):
@@ -55,7 +59,8 @@ class SelectionReport(Report):
             plot=dossier.curve and lay_out_curve(dossier.curve),
             cards=dossier.breakdown and lay_out_cards(dossier.breakdown),
             stability=dossier.stability and stability_block(dossier.stability),
-            records=records,
+            rows=list(map(_CELLS, records[:_MOST_LISTED])),
+            n_unlisted=max(len(records) - _MOST_LISTED, 0),
             reasons=Counter(record["reason"] for record in records),
         )
 

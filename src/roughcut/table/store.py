@@ -83,9 +83,12 @@ class Store:
             if matrix.flags.c_contiguous and 4 * columns.size > matrix.shape[1]:
                 for part in spans(positions.size, _CACHED_CELLS // matrix.shape[1] + 8):
                     out[:, part] = matrix[positions[part]].T[columns]
-            elif matrix.flags.f_contiguous and 2 * positions.size > len(matrix):
+            elif matrix.flags.f_contiguous and isinstance(rows, slice):
+                for part in spans(columns.size, _CACHED_CELLS // max(positions.size, 1)):
+                    out[part] = matrix.T[columns[part], rows]
+            elif matrix.flags.f_contiguous and 8 * positions.size > len(matrix):
                 for part in spans(columns.size, _CACHED_CELLS // len(matrix)):
-                    out[part] = matrix.T[columns[part]][:, rows]
+                    out[part] = matrix.T[columns[part]].take(positions, axis=1)
             else:
                 out[:] = matrix.T[np.ix_(columns, positions)]
             return

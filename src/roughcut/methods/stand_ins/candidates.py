@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
+from roughcut.kernels.workers import spans
 from roughcut.methods.stand_ins.scales import Aim, Source
 from roughcut.table.bins import fit_bins
 from roughcut.table.coded import CodedTable
@@ -14,6 +15,7 @@ from roughcut.table.sample import draw_sample
 from roughcut.table.table import Table
 
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 4096, 512, 1 << 22
+_CACHED_CELLS = 1 << 16
 _ALL_PAIRS_UP_TO = 256
 _PAIR_LEADERS = 8
 _MOST_PAIRED_LEVELS = 64
@@ -89,18 +91,28 @@ class Candidates:
     @cached_property
     def _unit(self) -> Floats:
         """Return the columns centred and of length 1; 0 for gaps and for unordered columns."""
-        known = np.isfinite(self.values)
-        unit = np.where(known, self.values, 0)
-        unit /= np.maximum(np.abs(unit).max(axis=1, keepdims=True), 1e-300)
-        unit -= unit.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
-        unit *= known
+        unit = np.empty_like(self.values)
+        self.table.workers.map(
+            lambda part: np.copyto(unit[part], _to_unit(self.values[part])),
+            spans(len(unit), _CACHED_CELLS // unit.shape[1]),
+            4 * unit.size,
+        )
         unit[self._coded.bins.nominal & (self._coded.bins.n_bins > 2)] = 0
-        lengths = np.linalg.norm(unit, axis=1, keepdims=True)
-        return unit / np.where(lengths > 1e-13, lengths, np.inf)
+        return unit
 
     @cached_property
     def _correlations(self) -> Floats:
         return self._unit @ self._unit.T
+
+
+def _to_unit(values: Floats) -> Floats:
+    known = np.isfinite(values)
+    unit = np.where(known, values, 0)
+    unit /= np.maximum(np.abs(unit).max(axis=1, keepdims=True), 1e-300)
+    unit -= unit.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
+    unit *= known
+    lengths = np.linalg.norm(unit, axis=1, keepdims=True)
+    return unit / np.where(lengths > 1e-13, lengths, np.inf)
 
 
 def _best(merits: Floats, allowed: Flags, count: int) -> list[int]:
