@@ -102,7 +102,8 @@ class Contest:
         judged = fold
         rng = np.random.default_rng([self.seed, int(fold.test[0])])
         if self.model is None and fold.train.size > _MOST_JUDGED:
-            judged = Fold(*(np.sort(rng.permutation(rows)[:_MOST_JUDGED]) for rows in fold))
+            drawn = (rng.choice(x, min(x.size, _MOST_JUDGED), replace=False) for x in fold)
+            judged = Fold(*map(np.sort, drawn))
         scorer = Scorer(table, judged, self.model, self.seed)
         draws = [rng.permutation(table.schema.tie_order).tolist() for _ in range(_RANDOM_DRAWS)]
 

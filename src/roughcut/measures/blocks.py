@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers, aligned_empty
+from roughcut.arrays import Floats, Integers, aligned_empty, starts_of
 from roughcut.kernels.blocks import (
     ENTROPY,
     PANEL,
@@ -20,7 +21,7 @@ from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import count_log_count
 
 _MOST_PANEL_LEVELS = 16
-_ROWS_PER_CALL = 1 << 15
+_ROWS_PER_CALL, _ROWS_PER_SPLIT = 1 << 15, 1 << 17
 
 
 class Blocks(NamedTuple):
@@ -29,6 +30,28 @@ class Blocks(NamedTuple):
     rows: Integers
     labels: Integers
     starts: Integers
+
+    def parts(self, n_rows: int) -> list["Blocks"]:
+        """Cut between blocks, about every ``n_rows``."""
+        if self.rows.size <= n_rows:
+            return [self]
+        cuts = np.searchsorted(self.starts, np.arange(0, self.rows.size, n_rows, dtype=np.int32))
+        parts = []
+        for first, last in pairwise(np.union1d(cuts, self.starts.size - 1).tolist()):
+            own = slice(self.starts[first], self.starts[last])
+            starts = self.starts[first : last + 1] - own.start
+            parts.append(Blocks(self.rows[own], self.labels[own], starts))
+        return parts
+
+    @classmethod
+    def join(cls, parts: list["Blocks"]) -> "Blocks":
+        """Undo ``parts``."""
+        if len(parts) == 1:
+            return parts[0]
+        rows, labels, starts = zip(*parts, strict=True)
+        offsets = starts_of(np.array(list(map(len, rows)))).astype(np.int32)
+        shifted = [own[:-1] + offset for own, offset in zip(starts, offsets, strict=False)]
+        return cls(*map(np.concatenate, (rows, labels, [*shifted, offsets[-1:]])))
 
 
 @dataclass(frozen=True)
@@ -56,7 +79,14 @@ class DecisionTable:
 
     def split(self, blocks: Blocks, columns: Iterable[int], *, keep_pure: bool = False) -> Blocks:
         """Divide blocks by more columns. Rows whose class is settled leave."""
-        drop_pure = self.classes is not None and not keep_pure
+        drop_pure, left = self.classes is not None and not keep_pure, list(columns)
+        if len(left) > 1 and blocks.starts.size == 2:  # threads share whole blocks
+            blocks, left = self._split(blocks, left[:1], drop_pure), left[1:]
+        parts = blocks.parts(_ROWS_PER_SPLIT)
+        work = 10 * len(left) * blocks.rows.size
+        return Blocks.join(self.workers.map(lambda x: self._split(x, left, drop_pure), parts, work))
+
+    def _split(self, blocks: Blocks, columns: list[int], drop_pure: bool) -> Blocks:
         for column in columns:
             size = blocks.rows.size
             if not size:
@@ -69,7 +99,8 @@ class DecisionTable:
 
     def disorder(self, blocks: Blocks, measure: int) -> float:
         """Sum a measure over the blocks."""
-        return self._score(self._constant, 1, blocks, measure)
+        score = partial(self._score, self._constant, 1, measure=measure)
+        return sum(self.workers.map(score, blocks.parts(_ROWS_PER_SPLIT), 4 * blocks.rows.size))
 
     def disorders(self, blocks: Blocks, candidates: Integers, measure: int) -> Floats:
         """Return the ``disorder`` that each candidate would leave."""
@@ -77,17 +108,15 @@ class DecisionTable:
         totals = np.zeros(self.n_levels.size)
         wanted = np.zeros(totals.size, bool)
         wanted[candidates] = True
-        cuts = np.searchsorted(blocks.starts, np.arange(0, blocks.rows.size, _ROWS_PER_CALL))
-        cuts = np.union1d(cuts, blocks.starts.size - 1).tolist()
+        parts = blocks.parts(_ROWS_PER_CALL)
 
-        def from_panel(job: tuple[Integers, Integers, int]) -> Floats:
+        def from_panel(job: tuple[Integers, Integers, Blocks]) -> Floats:
             columns, panel, part = job
-            own = blocks._replace(starts=blocks.starts[cuts[part] : cuts[part + 1] + 1])
-            cells = score_panel(panel, int(self.n_levels[columns].max()), *own, *how)
+            cells = score_panel(panel, int(self.n_levels[columns].max()), *part, *how)
             return cells.reshape(-1, PANEL).sum(axis=0)[: columns.size]
 
         panels = [panel for panel in self._panels if wanted[panel[0]].any()]
-        jobs = [(*panel, part) for panel in panels for part in range(len(cuts) - 1)]
+        jobs = [(*panel, part) for panel in panels for part in parts]
         work = 30 * blocks.rows.size * len(panels)
         for (columns, *_), sums in zip(jobs, self.workers.map(from_panel, jobs, work), strict=True):
             totals[columns] += sums

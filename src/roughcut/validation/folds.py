@@ -45,8 +45,8 @@ class Units(NamedTuple):
             kind, labels = "groups", table.groups()
         elif (copies := _copies(table)) is not None:
             kind, labels = "distinct rows", copies
-        distinct, of_row = np.unique(labels, return_inverse=True)
-        strata = np.zeros(distinct.size, np.intp)
+        of_row = labels if kind == "rows" else np.unique(labels, return_inverse=True)[1]
+        strata = np.zeros(of_row.max() + 1, np.intp)
         if table.target:
             classes = class_codes(table)[0]
             rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
@@ -59,8 +59,11 @@ class Units(NamedTuple):
             raise InputError(
                 f"{n_folds} folds need {n_folds} {self.kind}, but there are {self.strata.size}."
             )
-        luck = np.random.default_rng(seed).random(self.strata.size)
-        order = np.lexsort((luck, -np.bincount(self.of_row), self.strata))
+        order = np.argsort(np.random.default_rng(seed).random(self.strata.size))
+        sizes = np.bincount(self.of_row)
+        for key in (sizes.max() - sizes, self.strata):  # in small types, these sort in linear time
+            narrow = key.astype(np.min_scalar_type(key.max()))
+            order = order[np.argsort(narrow[order], kind="stable")]
         turns = np.empty_like(order)
         turns[order] = np.arange(order.size) % n_folds
         fold_of = turns[self.of_row]
@@ -132,9 +135,10 @@ def _copies(table: Table) -> Integers | None:
     """Label equal rows alike, unless there are none or the table is so narrow that rows recur."""
     columns = np.arange(table.n_columns)
     for hashed in (columns[:_COLUMNS_PROBED], columns):  # a few columns mostly settle it
-        _, first, labels = np.unique(row_hashes(table, hashed, 0), True, True)
-        if first.size == table.n_rows:
+        hashes = row_hashes(table, hashed, 0)
+        if np.diff(np.sort(hashes)).all():
             return None
+    _, first, labels = np.unique(hashes, True, True)
     values = table.values(columns, first[:_ROWS_PROBED])
     log_chance = sum(
         np.log(np.square(np.unique(column, return_counts=True)[1] / column.size).sum())

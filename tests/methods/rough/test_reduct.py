@@ -50,6 +50,20 @@ def test_without_a_target_every_row_is_its_own_class(measure):
         assert len(np.unique(X[:, expected], axis=0)) == len(np.unique(X, axis=0))
 
 
+@pytest.mark.parametrize("measure", ["entropy", "positive_region", "relative_dependency"])
+def test_blocks_taken_in_parts_give_the_same_reduct(measure, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(900, 9))
+    y = (X[:, :4].sum(axis=1) + (rng.random(900) < 0.02)) % 3
+    whole = ReductSelector.as_published(measure=measure).fit(X, y).result_
+    monkeypatch.setattr("roughcut.measures.blocks._ROWS_PER_SPLIT", 20)
+    monkeypatch.setattr("roughcut.measures.blocks._ROWS_PER_CALL", 7)
+    monkeypatch.setattr("roughcut.kernels.workers._LEAST_PARALLEL_WORK", 1)
+    parts = ReductSelector.as_published(measure=measure, n_jobs=2).fit(X, y).result_
+    assert (parts.kept, parts.details) == (whole.kept, whole.details)
+    assert [x.score for x in parts.verdicts] == pytest.approx([x.score for x in whole.verdicts])
+
+
 def test_wide_tables_and_many_levels_equal_the_twin():
     rng = np.random.default_rng(0)
     X, y = rng.integers(3, size=(600, 70)), rng.integers(2, size=600)
