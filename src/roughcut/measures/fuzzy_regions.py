@@ -89,11 +89,15 @@ class Space:
         hashes = np.zeros(rows.size, np.uint64)
         salts = np.random.default_rng(0).integers(2**64, size=len(points), dtype=np.uint64)
         hash_rows(points, salts, hashes)
-        _, kinds, copies = np.unique(hashes, return_inverse=True, return_counts=True)
-        examples = np.empty(copies.size, np.intp)
-        examples[kinds] = np.arange(rows.size)
-        weights, found = copies if summing else None, np.empty((1, copies.size))
-        walk = _Walk(_RowTree(self, points.take(examples, 1), rows[examples], weights), None)
+        kinds: Integers | slice = slice(None)
+        distinct, copies = rows, np.ones(rows.size, np.intp)
+        if not np.diff(np.sort(hashes)).all():
+            _, kinds, copies = np.unique(hashes, return_inverse=True, return_counts=True)
+            examples = np.empty(copies.size, np.intp)
+            examples[kinds] = np.arange(rows.size)
+            points, distinct = points.take(examples, 1), rows[examples]
+        found = np.empty((1, copies.size))
+        walk = _Walk(_RowTree(self, points, distinct, copies if summing else None), None)
         walk.run(found)
         out[:] = found[0, kinds]
         return walk.work + _WORK_TO_BUILD * rows.size
