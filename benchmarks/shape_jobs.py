@@ -19,6 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import KBinsDiscretizer
 
 import roughcut
+from roughcut.kernels.workers import Workers
 
 # Name -> rows, columns and classes.
 SHAPES = {
@@ -125,6 +126,12 @@ def _run(*arguments):
         raise kind(done.stderr.strip().splitlines()[-1])
 
 
+def _plain_sum(case):
+    """Add up all cells on our threads: what memory alone lets a second core give."""
+    with Workers(None) as workers:
+        return sum(workers.map(np.sum, np.array_split(case.numbers, 64), case.numbers.size))
+
+
 def _selector(name, case):
     saved = case.folder / "selector.json"
     selector = yield "fit", lambda: getattr(roughcut, name)().fit(case.X, case.y), "`f_classif`"
@@ -190,6 +197,7 @@ _FUNCTIONS = {
     ),
     "lower_approximation": (lambda x: roughcut.lower_approximation(x.X, x.y == 0), "`f_classif`"),
     "upper_approximation": (lambda x: roughcut.upper_approximation(x.X, x.y == 0), "`f_classif`"),
+    "sum": (_plain_sum, "a copy"),
     "purity": (lambda x: roughcut.purity(x.y, x.y[::-1]), "a copy"),
     "stability": (
         lambda x: roughcut.stability(roughcut.InformationSelector(), x.X, x.y),
