@@ -15,7 +15,7 @@ from roughcut.table.table import Table
 
 Result = TypeVar("Result")
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 18
 _TASK_BLOCKS = 32
 _WAVE_TASKS = 32
 
