@@ -2,6 +2,8 @@
 
 import tracemalloc
 import warnings
+from itertools import product
+from pathlib import Path
 
 import lightgbm
 import numpy as np
@@ -19,7 +21,13 @@ from benchmarks.common import (
 )
 from benchmarks.quality_peers import boruta
 from benchmarks.quality_scores import LEAKS
-from roughcut import AutoSelector
+from roughcut import AutoSelector, read_table
+
+DRIVERS = {
+    *("score_a", "util", "income", "age", "emp_years"),
+    *("mths_delinq", "purpose", "channel", "joint"),
+}
+PROXIES = {"income_month": "income", "score_b": "score_a", "grade": "score_a"}
 
 
 def our_seconds(X, y, repeats=3):
@@ -96,18 +104,27 @@ def noise_kept():
     return f"{sum(column >= 8 for column in kept)} of {len(kept)}"
 
 
+def loans(folder):
+    """Try ten seeds, on the table as pandas reads it and as the command line does."""
+    path = Path(folder) / "loans.csv.gz"
+    flagged, complete = [], []
+    for table, seed in product((pd.read_csv(path), read_table(path)), range(10)):
+        told = " ".join(AutoSelector(random_state=seed).fit(table, "default").result_.warnings)
+        flagged.append(all(leak in told for leak in LEAKS))
+        kept = AutoSelector(exclude=LEAKS, random_state=seed).fit(table, "default").selected_
+        complete.append(len(kept) <= 11 and {PROXIES.get(x, x) for x in kept} >= DRIVERS)
+    yield "Runs on loans that flag both leaks", f"{sum(flagged)} of {len(flagged)}"
+    found = f"{sum(complete)} of {len(complete)}"
+    yield "Runs without those that keep all nine drivers, in at most 11 columns", found
+
+
 def truth(folder):
     def rows():
         yield "Shuffled targets that give an empty selection", shuffled_targets(folder, 1)
         yield "The same with every row tripled", shuffled_targets(folder, 3)
         yield "XOR found among 200 noise columns, 2,000 rows", xor_found()
         yield "Kept columns that are noise", noise_kept()
-        X, y = read_set(folder, "loans")
-        yield "Leak warnings on loans", len(AutoSelector().fit(X, y).result_.warnings)
-        yield (
-            "Kept on loans without its leaks",
-            ", ".join(AutoSelector(exclude=LEAKS).fit(X, y).selected_),
-        )
+        yield from loans(folder)
 
     with warnings.catch_warnings(action="ignore"):
         print_table(("Check", "Result"), rows())

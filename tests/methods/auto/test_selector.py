@@ -44,6 +44,16 @@ def test_repeats_in_a_narrow_table_are_evidence():
     assert chosen(X, X[:, 1] ^ flips) == [1]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weak_pair_is_kept_like_two_single_columns_of_its_strength(seed):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 32))
+    X[:, :2] = X[:, :2] > 0
+    odds = 0.95 * (X[:, 0] != X[:, 1]) + 0.7 * X[:, 2:5].sum(axis=1) - 4.2
+    selector = AutoSelector(random_state=seed).fit(X, odds + rng.logistic(size=8000) > 0)
+    assert sorted(selector.selected_) == [0, 1, 2, 3, 4]
+
+
 @pytest.mark.parametrize("n_features", [None, 2])
 @pytest.mark.parametrize("binary", [True, False])
 def test_xor_is_found_among_two_hundred_noise_columns(binary, n_features):
