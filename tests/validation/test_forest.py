@@ -31,19 +31,21 @@ def test_it_predicts_about_what_scikit_learns_forest_does(load, n_classes, leaf)
     assert np.mean((found - expected) ** 2) < 0.04 * wanted.var()
 
 
-@pytest.mark.parametrize("n_terms", [1, 3, 16, 40])
+@pytest.mark.parametrize(("n_terms", "n_varied"), [(3, 3), (1, 1), (3, 1), (16, 1), (40, 1)])
 @pytest.mark.parametrize("n_outputs", [1, 5])
-def test_a_tree_with_leaves_of_one_row_gives_its_rows_their_own_targets(n_terms, n_outputs):
+def test_a_tree_with_leaves_of_one_row_gives_its_rows_their_own_targets(
+    n_terms, n_varied, n_outputs
+):
     rng = np.random.default_rng(0)
     X = np.zeros((200, n_terms), np.float32)
-    X[:, -1] = rng.permutation(200)  # the one term that varies must be found
-    y, weights = rng.uniform(1, 9, (2, 200)).astype(np.float32)
+    X[:, -n_varied:] = rng.normal(size=(200, n_varied))  # the terms that vary must be found
+    y, weights = np.float32([rng.normal(size=200), rng.uniform(1, 9, 200)])
     outputs = rng.integers(n_outputs, size=200, dtype=np.uint16)
     terms = np.vstack([X, X]).take(np.arange(n_terms + LANES) % n_terms, axis=1)
     rows, votes = np.arange(200, dtype=np.uint32), np.zeros((200, n_outputs))
     lesson = Lesson(rows.copy(), outputs.copy(), weights * y, weights.copy())
-    grow_tree(terms, lesson, rows + 200, 1, 2, 0.9 * rng.random(99, np.float32), 0, votes)
-    np.testing.assert_allclose(votes, np.eye(n_outputs)[outputs] * y[:, None], rtol=1e-6)
+    grow_tree(terms, lesson, rows + 200, 1, 2, rng.random(99, np.float32), 0, votes)
+    np.testing.assert_allclose(votes, np.eye(n_outputs)[outputs] * y[:, None])
 
 
 def test_ranks_count_only_the_first_rows():
