@@ -19,11 +19,22 @@ def starts_of(sizes: Integers) -> Integers:
     return np.concatenate(([0], np.cumsum(sizes)))
 
 
+def stable_order(codes: Integers) -> Integers:
+    """Order rows by codes from 0 up, ties as they came. In a small type that takes linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
+
+
+def repeated_values(values: Array) -> Array:
+    """Return each value as often as it recurs; nothing if all differ."""
+    ordered = np.sort(values)
+    return ordered[1:][ordered[1:] == ordered[:-1]]
+
+
 def place_in_stratum(strata: Integers) -> Integers:
     """Count, for each row, the earlier rows of its stratum."""
     sizes = np.bincount(strata)
     places = np.empty(strata.size, np.intp)
-    order = np.argsort(strata.astype(np.min_scalar_type(sizes.size)), kind="stable")
+    order = stable_order(strata)
     places[order] = np.arange(strata.size) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return places
 

@@ -37,18 +37,18 @@ class Clusters(NamedTuple):
 class _Part(NamedTuple):
     """Some rows as ``points[axis, row]``, padded to whole vectors."""
 
-    rows: slice
+    n_rows: int
     points: Floats
     weights: Floats
     memberships: Floats
 
     @classmethod
-    def of(cls, rows: slice, points: Floats, weights: Floats | float, n_clusters: int) -> Self:
+    def of(cls, points: Floats, weights: Floats | float, n_clusters: int) -> Self:
         n_rows = points.shape[1]
         width = -(-n_rows // LANES) * LANES
         padded, masses = np.empty((len(points), width)), np.zeros(width)
         padded[:, :n_rows], padded[:, n_rows:], masses[:n_rows] = points, points[:, -1:], weights
-        return cls(rows, padded, masses, np.zeros((n_clusters, width)))
+        return cls(n_rows, padded, masses, np.zeros((n_clusters, width)))
 
 
 class Points:
@@ -65,7 +65,7 @@ class Points:
         self._workers, self._work = workers or Workers(), centers.size * n_rows
 
         def part(rows: slice) -> _Part:
-            return _Part.of(rows, read(rows), 1 if weights is None else weights[rows], len(centers))
+            return _Part.of(read(rows), 1 if weights is None else weights[rows], len(centers))
 
         height = max(_WORK_PER_PART // centers.size, _LEAST_PART_ROWS)
         self._parts = self._workers.map(part, spans(n_rows, height), self._work)
@@ -99,8 +99,7 @@ class Points:
     def memberships(self, centers: Floats, m: float) -> Floats:
         """Return clusters x rows."""
         self.step(centers, m)
-        padded = [x.memberships[:, : x.rows.stop - x.rows.start] for x in self._parts]
-        return np.hstack(padded)
+        return np.hstack([part.memberships[:, : part.n_rows] for part in self._parts])
 
 
 def _iterate(

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers
+from roughcut.arrays import Floats, Integers, repeated_values
 from roughcut.kernels.fuzzy import LANES, LEAF_GROUPS, Form, Tree, search_tree, sweep_columns
 from roughcut.kernels.hashing import hash_rows
 from roughcut.kernels.kd_order import order_points
@@ -91,7 +91,7 @@ class Space:
         hash_rows(points, salts, hashes)
         kinds: Integers | slice = slice(None)
         distinct, copies = rows, np.ones(rows.size, np.intp)
-        if not np.diff(np.sort(hashes)).all():
+        if repeated_values(hashes).size:
             _, kinds, copies = np.unique(hashes, return_inverse=True, return_counts=True)
             examples = np.empty(copies.size, np.intp)
             examples[kinds] = np.arange(rows.size)

@@ -12,6 +12,7 @@ from roughcut.errors import InputError, RoughcutWarning, check_between, check_co
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, Points, Rule, cluster_column, settle
 from roughcut.table.convert import require_in_memory
+from roughcut.table.profile import Profile
 from roughcut.table.seeds import seed_of
 
 _CACHED_CELLS = 1 << 17
@@ -77,7 +78,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         check_between("tol", self.tol, 0, 1)
         values, rule = self._numbers(X, reset=True), Rule(self.m, self.tol, self.max_iter)
         with Workers(self.n_jobs) as workers:
-            low, high = self._range(values, workers)
+            low, high = self._finite_range(values, workers)
             # Halves, so that no difference overflows.
             self._origin, self._unit = low[:, None] / 2, (high / 2 - low / 2).max() or 1.0
             if values.shape[1] == 1:
@@ -101,7 +102,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         values = self._numbers(X, reset=False)
         with Workers(self.n_jobs) as workers:
-            self._range(values, workers)
+            self._finite_range(values, workers)
             return self._points(values, self._centers, workers).memberships(self._centers, self.m).T
 
     def predict(self, X: Any) -> Integers:
@@ -156,19 +157,18 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         except ValueError as error:
             raise InputError(f"FuzzyCMeans needs a table of numbers: {error}") from error
 
-    def _range(self, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
+    def _finite_range(self, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
         """Return each column's ends, and refuse a value that is not finite."""
 
-        def ends(rows: slice) -> tuple[Floats, Floats]:
-            block = np.ascontiguousarray(values[rows].T)
-            return block.min(axis=1), block.max(axis=1)
+        def profile(rows: slice) -> Profile:
+            return Profile.of(np.ascontiguousarray(values[rows].T))
 
-        found = np.array(workers.map(ends, _blocks(values), values.size))
-        if not np.isfinite(found).all():
+        found = Profile.merge(workers.map(profile, _blocks(values), values.size))
+        if (found.gaps + found.minus_infinities + found.plus_infinities).any():
             row, column = np.argwhere(~np.isfinite(values))[0].tolist()
             name = getattr(self, "feature_names_in_", range(column + 1))[column]
             raise InputError(f"Column {name!r} is NaN or inf in row {row + 1:,}; fill or drop it.")
-        return found.min(axis=(0, 1)), found.max(axis=(0, 1))
+        return found.low, found.high
 
 
 def _blocks(values: Floats) -> list[slice]:

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from roughcut.arrays import Integers, starts_of
+from roughcut.arrays import Integers, stable_order, starts_of
 from roughcut.kernels.histograms import count_pairs, number_pairs
 
 
@@ -21,9 +21,8 @@ class Partition(NamedTuple):
 
     def blocks(self) -> tuple[Integers, Integers]:
         """Return the rows in the order of their numbers, and where each number's rows start."""
-        order = np.argsort(self.codes.astype(np.min_scalar_type(self.size)), kind="stable")
         starts = starts_of(np.bincount(self.codes, minlength=self.size))
-        return order.astype(np.uint32), starts.astype(np.uint64)
+        return stable_order(self.codes).astype(np.uint32), starts.astype(np.uint64)
 
     def refine(self, other: "Partition") -> "Partition":
         """Split further by another partition, hashing if the product would outgrow the rows."""

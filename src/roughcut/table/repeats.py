@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers
+from roughcut.arrays import Floats, Integers, repeated_values
 from roughcut.table.large.table import LargeTable, sample_size
 from roughcut.table.sample import Sample, draw_sample, row_hashes
 from roughcut.table.table import Table
@@ -85,8 +85,7 @@ def _may_hold_copies(table: Table, columns: Integers) -> bool:
 def _repeats_a_row(table: Table, columns: Integers) -> bool:
     for some in (columns[:_GLANCED_COLUMNS], columns):
         hashes = row_hashes(table, some, 0)
-        ordered = np.sort(hashes)
-        if not (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+        if not (repeated := repeated_values(hashes)).size:
             return False
         # Left to choose, NumPy 2.0 takes a way that overflows on such large numbers.
         table = table.take(np.flatnonzero(np.isin(hashes, repeated, kind="sort")))

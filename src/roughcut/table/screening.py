@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Array, Floats, Integers
+from roughcut.arrays import Array, Floats, Integers, repeated_values
 from roughcut.kernels.workers import spans
 from roughcut.table.large.census import MOST_LABELS
 from roughcut.table.large.table import LargeTable
@@ -179,8 +179,7 @@ def _equal_groups(
         probe = np.unique(np.linspace(0, some.n_rows - 1, n_probed).astype(np.intp))
         pieces = (some.values(columns[x], probe) for x in spans(columns.size, _PROBE_COLUMNS))
         hashes = _joined([_quick_hashes(form(values)) for values in pieces])
-        ordered = np.sort(hashes)
-        shared = np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+        shared = np.isin(hashes, repeated_values(hashes))
         groups = group(columns[shared], hashes[shared].tolist())
         suspects = np.array([column for found in groups for column in found], np.intp)
     if not suspects.size:

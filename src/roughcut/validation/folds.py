@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Array, Floats, Integers
+from roughcut.arrays import Floats, Integers, repeated_values, stable_order
 from roughcut.errors import InputError
 from roughcut.table.bins import class_codes
 from roughcut.table.sample import row_hashes
@@ -40,12 +40,11 @@ class Units(NamedTuple):
     def of(cls, table: Table) -> "Units":
         """Take the table's groups, or else its copied rows, or else single rows."""
         kind = "rows"
-        labels: Array = np.arange(table.n_rows)
+        of_row: Integers = np.arange(table.n_rows)
         if table.has(GROUP):
-            kind, labels = "groups", table.groups()
+            kind, of_row = "groups", np.unique(table.groups(), return_inverse=True)[1]
         elif (copies := _copies(table)) is not None:
-            kind, labels = "distinct rows", copies
-        of_row = labels if kind == "rows" else np.unique(labels, return_inverse=True)[1]
+            kind, of_row = "distinct rows", copies
         strata = np.zeros(of_row.max() + 1, np.intp)
         if table.target:
             classes = class_codes(table)[0]
@@ -61,9 +60,8 @@ class Units(NamedTuple):
             )
         order = np.argsort(np.random.default_rng(seed).random(self.strata.size))
         sizes = np.bincount(self.of_row)
-        for key in (sizes.max() - sizes, self.strata):  # in small types, these sort in linear time
-            narrow = key.astype(np.min_scalar_type(key.max()))
-            order = order[np.argsort(narrow[order], kind="stable")]
+        for key in (sizes.max() - sizes, self.strata):
+            order = order[stable_order(key[order])]
         turns = np.empty_like(order)
         turns[order] = np.arange(order.size) % n_folds
         fold_of = turns[self.of_row]
@@ -87,7 +85,7 @@ class Units(NamedTuple):
             raise InputError(f"Resampling needs 2 {self.kind}, but there is only one.")
         rng = np.random.default_rng(seed)
         sizes = np.bincount(self.strata)
-        members = np.split(np.argsort(self.strata, kind="stable"), np.cumsum(sizes)[:-1])
+        members = np.split(stable_order(self.strata), np.cumsum(sizes)[:-1])
         drawn: list[Integers] = []
         for _ in range(n_resamples):
             chosen = np.zeros(self.strata.size, bool)
@@ -132,11 +130,11 @@ def mean_and_error(scores: Sequence[float], folds: Sequence[Fold]) -> tuple[floa
 
 
 def _copies(table: Table) -> Integers | None:
-    """Label equal rows alike, unless there are none or the table is so narrow that rows recur."""
+    """Number equal rows alike, unless there are none or the table is so narrow that rows recur."""
     columns = np.arange(table.n_columns)
     for hashed in (columns[:_COLUMNS_PROBED], columns):  # a few columns mostly settle it
         hashes = row_hashes(table, hashed, 0)
-        if np.diff(np.sort(hashes)).all():
+        if not repeated_values(hashes).size:
             return None
     _, first, labels = np.unique(hashes, True, True)
     values = table.values(columns, first[:_ROWS_PROBED])

@@ -65,6 +65,7 @@ class NeighbourJudge:
         self._groups = _single(np.pad(cases.groups[rows], (0, padding), constant_values=-1))
         unit = (mass / cases.repeats[rows]).mean()
         self._rows = _single(np.column_stack([mass / unit, cases.outcome[rows]]))
+        self._voters = self._rows.T.take(np.arange(self._groups.size), axis=1, mode="clip")
         self._most_drawn = min(_MOST_DRAWN, self._groups.size + 2)
 
         own_mass, self._outcome = self._rows[self._queries].T
@@ -121,7 +122,7 @@ class NeighbourJudge:
         space, n_classes = self._space(weights, 1.0), self._cases.n_classes
         votes = np.zeros((self._queries.size, n_classes or 2), np.float32)
         n_nearest = int(np.clip(len(self._rows) // 4, 2, _N_NEAREST))
-        masses, outcomes = self._rows.T.take(np.arange(self._groups.size), axis=1, mode="clip")
+        masses, outcomes = self._voters
 
         def vote(part: slice) -> None:
             vote_nearest(

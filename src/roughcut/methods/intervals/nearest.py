@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughcut.arrays import Integers, aligned_empty, starts_of
+from roughcut.arrays import Integers, aligned_empty, stable_order, starts_of
 from roughcut.kernels.nearest_patterns import FAR, LANES, find_nearest
 from roughcut.methods.intervals.metric import Metric
 from roughcut.methods.intervals.trie import Trie, Votes
@@ -24,7 +24,7 @@ class NearestSearch:
         room = np.diff(self._class_starts) * LANES
         slots = np.arange(room.sum()) - np.repeat(self._class_starts[:-1] * LANES, room)
         last = np.repeat(members - 1, room)
-        by_class = np.argsort(trie.labels.astype(np.uint16), kind="stable")
+        by_class = stable_order(trie.labels)
         # A class's last run is filled up with copies that stand for no rows.
         self._leaves = by_class[np.minimum(slots, last) + np.repeat(starts_of(members)[:-1], room)]
         self._sizes = np.where(slots <= last, trie.sizes[self._leaves], 0)

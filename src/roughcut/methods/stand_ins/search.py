@@ -14,7 +14,7 @@ from roughcut.methods.stand_ins.scales import Aim, Source
 from roughcut.methods.stand_ins.usefulness import Judge
 from roughcut.progress import advance
 from roughcut.results.selection import Reason, Selection
-from roughcut.results.stand_ins import Output, StandIn
+from roughcut.results.stand_ins import Mapping, Output, StandIn
 from roughcut.table.schema import NOMINAL_KINDS, Kind
 from roughcut.table.table import TARGET, Table
 from roughcut.table.target import REGRESSION
@@ -48,11 +48,14 @@ def find_stand_ins(
     }
     exact = translate_twins(table, [(x, twin) for x in twins for twin in twins[x][:_SINGLES]])
     gappy = (table.profile.gaps > 0).tolist()
+
+    def duplicate(column: int, twin: int, mapping: Mapping) -> StandIn:
+        # A model has learnt what the kept column's gaps mean, so a duplicate passes its own on.
+        return StandIn((names[twin],), 1.0, True, (twin,), mapping, (twin,) * gappy[column])
+
     found: dict[int, list[StandIn]] = {column: [] for column in sought}
     for (column, twin), mapping in exact.items():
-        # A model has learnt what the kept column's gaps mean, so a duplicate passes its own on.
-        read = (twin,) * gappy[column]
-        found[column].append(StandIn((names[twin],), 1.0, True, (twin,), mapping, read))
+        found[column].append(duplicate(column, twin, mapping))
     if columns.size < 2 or not sought:
         return found
     candidates = Candidates(table, columns, seed)
@@ -79,12 +82,12 @@ def find_stand_ins(
                 telling = _telling_gaps(candidates, aim, ranked)
                 for members, fit in ranked:
                     own = tuple(columns[list(members)].tolist())
+                    if not fit.axes:
+                        found[column].append(duplicate(column, own[0], fit.mapping))
+                        continue
                     titles, fidelity = tuple(names[x] for x in own), round(1 - fit.error, 6)
-                    copy = not fit.axes
-                    read = (
-                        own * gappy[column] if copy else tuple(columns[telling[members]].tolist())
-                    )
-                    found[column].append(StandIn(titles, fidelity, copy, own, fit.mapping, read))
+                    read = tuple(columns[telling[members]].tolist())
+                    found[column].append(StandIn(titles, fidelity, False, own, fit.mapping, read))
     return found
 
 
