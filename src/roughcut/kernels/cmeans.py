@@ -10,6 +10,16 @@ LANES = 8
 
 
 @kernel
+def scale_points(points: Floats, origin: Floats, unit: float) -> None:
+    """Halve ``points[axis, row]``, take ``origin`` off, and divide by ``unit``."""
+    for axis in range(points.shape[0]):
+        own, start = points[axis], origin[axis]
+        for row in range(own.size):
+            # Farther out, squares would overflow, and all centres are equally near anyway.
+            own[row] = min(max((own[row] / 2 - start) / unit, -1e100), 1e100)
+
+
+@kernel
 def iterate_cmeans(
     points: Floats,
     weights: Floats,

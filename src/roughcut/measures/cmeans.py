@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from roughcut.arrays import Floats
 from roughcut.kernels.cmeans import LANES, iterate_cmeans
 from roughcut.kernels.workers import Workers, spans
 
+Result = TypeVar("Result")
+
 TOLERANCE = 1e-9
 MOST_STEPS = 10_000
 
+_CACHED_CELLS = 1 << 17
 _SUMMARY_SLICES = 256
 _MOST_CORRECTIONS, _MOST_SETBACKS = 40, 2
 _WORK_PER_CALL, _WORK_PER_PART, _LEAST_PART_ROWS = 1 << 24, 1 << 20, 1024
@@ -34,25 +37,11 @@ class Clusters(NamedTuple):
     converged: bool
 
 
-class _Part(NamedTuple):
-    """Some rows as ``points[axis, row]``, padded to whole vectors."""
-
-    n_rows: int
-    points: Floats
-    weights: Floats
-    memberships: Floats
-
-    @classmethod
-    def of(cls, points: Floats, weights: Floats | float, n_clusters: int) -> Self:
-        n_rows = points.shape[1]
-        width = -(-n_rows // LANES) * LANES
-        padded, masses = np.empty((len(points), width)), np.zeros(width)
-        padded[:, :n_rows], padded[:, n_rows:], masses[:n_rows] = points, points[:, -1:], weights
-        return cls(n_rows, padded, masses, np.zeros((n_clusters, width)))
-
-
 class Points:
-    """Rows of about unit size, in parts that threads share. ``read`` gives some as axes x rows."""
+    """Rows of about unit size, in parts that threads share. ``read`` gives some as axes x rows.
+
+    The parts are equally long and hold whole vectors; their padding weighs nothing.
+    """
 
     def __init__(
         self,
@@ -63,12 +52,24 @@ class Points:
         workers: Workers | None = None,
     ) -> None:
         self._workers, self._work = workers or Workers(), centers.size * n_rows
+        n_clusters, n_axes = centers.shape
+        n_parts = -(-n_rows // max(_WORK_PER_PART // centers.size, _LEAST_PART_ROWS))
+        height = -(-n_rows // (n_parts * LANES)) * LANES
+        self._parts = spans(n_rows, height)
+        # One large array gets large pages, which fresh memory needs far fewer of.
+        self._points = np.empty((len(self._parts), n_axes, height))
+        self._weights = np.zeros((len(self._parts), height))
+        self._memberships = np.empty((len(self._parts), n_clusters, height))
 
-        def part(rows: slice) -> _Part:
-            return _Part.of(read(rows), 1 if weights is None else weights[rows], len(centers))
+        def fill(number: int) -> None:
+            first, stop = self._parts[number].start, self._parts[number].stop
+            points, size = self._points[number], stop - first
+            for rows in spans(size, _CACHED_CELLS // n_axes + LANES):
+                points[:, rows] = read(slice(first + rows.start, first + rows.stop))
+            points[:, size:] = points[:, size - 1, None]
+            self._weights[number, :size] = 1 if weights is None else weights[first:stop]
 
-        height = max(_WORK_PER_PART // centers.size, _LEAST_PART_ROWS)
-        self._parts = self._workers.map(part, spans(n_rows, height), self._work)
+        self._map(fill)
 
     @classmethod
     def of(cls, points: Floats, centers: Floats, weights: Floats | None = None) -> Self:
@@ -83,10 +84,8 @@ class Points:
         n_steps, move = 0, np.inf
         while n_steps < rule.most_steps and move >= rule.tol:
             allowed = rule._replace(most_steps=min(rule.most_steps - n_steps, most_at_once))
-            step = partial(_iterate, centers, allowed, drift, not n_steps)
-            found, masses, taken, moves = zip(
-                *self._workers.map(step, self._parts, self._work), strict=True
-            )
+            step = partial(self._iterate, centers, allowed, drift, not n_steps)
+            found, masses, taken, moves = zip(*self._map(step), strict=True)
             shares = np.array(masses)[:, :, None] + 1e-300
             centers = (found * (shares / shares.sum(axis=0))).sum(axis=0)
             n_steps, move = n_steps + taken[0], max(moves)
@@ -99,19 +98,23 @@ class Points:
     def memberships(self, centers: Floats, m: float) -> Floats:
         """Return clusters x rows."""
         self.step(centers, m)
-        return np.hstack([part.memberships[:, : part.n_rows] for part in self._parts])
+        *whole, last = self._memberships
+        return np.hstack([*whole, last[:, : self._parts[-1].stop - self._parts[-1].start]])
 
+    def _map(self, function: Callable[[int], Result]) -> list[Result]:
+        return self._workers.map(function, range(len(self._parts)), self._work)
 
-def _iterate(
-    centers: Floats, rule: Rule, drift: Floats, afresh: bool, part: _Part
-) -> tuple[Floats, Floats, int, float]:
-    """Return a part's new centres, the mass behind each, the steps taken and the last move."""
-    if afresh:
-        part.memberships.fill(0)
-    centers, masses = centers.copy(), np.empty(len(centers))
-    how = float(rule.m), float(rule.tol), int(rule.most_steps), drift
-    done = iterate_cmeans(part.points, part.weights, *how, centers, part.memberships, masses)
-    return centers, masses, *done
+    def _iterate(
+        self, centers: Floats, rule: Rule, drift: Floats, afresh: bool, number: int
+    ) -> tuple[Floats, Floats, int, float]:
+        """Return a part's new centres, the mass behind each, the steps taken and the last move."""
+        memberships = self._memberships[number]
+        if afresh:
+            memberships.fill(0)
+        centers, masses = centers.copy(), np.empty(len(centers))
+        rows = self._points[number], self._weights[number]
+        how = float(rule.m), float(rule.tol), int(rule.most_steps), drift
+        return centers, masses, *iterate_cmeans(*rows, *how, centers, memberships, masses)
 
 
 def settle(points: Points, summary: Points | None, centers: Floats, rule: Rule) -> Clusters:

@@ -1,6 +1,7 @@
 """Fuzzy c-means as a scikit-learn clusterer."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from roughcut.arrays import Floats, Integers
 from roughcut.errors import InputError, RoughcutWarning, check_between, check_count
-from roughcut.kernels.workers import Workers, spans
+from roughcut.kernels.cmeans import scale_points
+from roughcut.kernels.workers import Workers
 from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, Points, Rule, cluster_column, settle
-from roughcut.table.convert import require_in_memory
-from roughcut.table.profile import Profile
+from roughcut.table.convert import as_table, require_in_memory
 from roughcut.table.seeds import seed_of
+from roughcut.table.table import Table
 
-_CACHED_CELLS = 1 << 17
 _LEAST_DRAWN, _DRAWN_PER_CLUSTER = 8000, 1000
 
 
@@ -76,23 +77,24 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         check_count("max_iter", self.max_iter, 1)
         check_between("m", self.m, 1.001, 100)
         check_between("tol", self.tol, 0, 1)
-        values, rule = self._numbers(X, reset=True), Rule(self.m, self.tol, self.max_iter)
+        rule = Rule(self.m, self.tol, self.max_iter)
         with Workers(self.n_jobs) as workers:
-            low, high = self._finite_range(values, workers)
+            table = self._read(X, workers, reset=True)
+            low, high = table.profile.low, table.profile.high
             # Halves, so that no difference overflows.
-            self._origin, self._unit = low[:, None] / 2, (high / 2 - low / 2).max() or 1.0
-            if values.shape[1] == 1:
-                found, memberships = cluster_column(self._scale(values)[0], self.n_clusters, rule)
+            self._origin, self._unit = low / 2, (high / 2 - low / 2).max() or 1.0
+            if table.n_columns == 1:
+                found, memberships = cluster_column(self._scaled(table)[0], self.n_clusters, rule)
             else:
-                centers, summary = self._start(values, workers)
-                points = self._points(values, centers, workers)
+                centers, summary = self._start(table)
+                points = self._points(table, centers)
                 found = settle(points, summary, centers, rule)
                 memberships = points.memberships(found.centers, self.m)
         if not found.converged:
             message = f"Memberships still moved after max_iter={self.max_iter} steps; raise it."
             warnings.warn(message, RoughcutWarning, stacklevel=2)
         self._centers, self.n_iter_ = found.centers, found.n_steps
-        self.cluster_centers_ = 2 * (found.centers * self._unit + self._origin.T)
+        self.cluster_centers_ = 2 * (found.centers * self._unit + self._origin)
         self.membership_ = memberships.T
         self.labels_ = self.membership_.argmax(axis=1)
         return self
@@ -100,47 +102,45 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's memberships, which sum to 1."""
         check_is_fitted(self)
-        values = self._numbers(X, reset=False)
         with Workers(self.n_jobs) as workers:
-            self._finite_range(values, workers)
-            return self._points(values, self._centers, workers).memberships(self._centers, self.m).T
+            points = self._points(self._read(X, workers, reset=False), self._centers)
+            return points.memberships(self._centers, self.m).T
 
     def predict(self, X: Any) -> Integers:
         """Return each row's cluster of largest membership."""
         return self.predict_proba(X).argmax(axis=1)
 
-    def _scale(self, values: Floats) -> Floats:
-        """Turn rows x columns into axes x rows of about unit size."""
-        points = np.divide(values.T, 2, order="C")
-        points -= self._origin
-        points /= self._unit
-        # Farther out, squares would overflow, and all centres are equally near anyway.
-        return points.clip(-1e100, 1e100, out=points)
+    def _scaled(self, table: Table, rows: slice | Integers | None = None) -> Floats:
+        """Return axes x rows of about unit size."""
+        points = table.values(np.arange(table.n_columns), rows)
+        scale_points(points, self._origin, self._unit)
+        return points
 
-    def _points(self, values: Floats, centers: Floats, workers: Workers) -> Points:
-        return Points(lambda rows: self._scale(values[rows]), len(values), centers, None, workers)
+    def _points(self, table: Table, centers: Floats) -> Points:
+        return Points(partial(self._scaled, table), table.n_rows, centers, None, table.workers)
 
-    def _start(self, values: Floats, workers: Workers) -> tuple[Floats, Points | None]:
+    def _start(self, table: Table) -> tuple[Floats, Points | None]:
         """Return the first centres and, for many rows, a weighted sample that stands for them.
 
         Half of it is drawn by the squared distance from the middle, so it holds any far cluster.
         """
-        n_drawn = max(_LEAST_DRAWN, _DRAWN_PER_CLUSTER * self.n_clusters)
-        if len(values) > 8 * n_drawn:
-            middle = np.median(self._scale(values[:: len(values) // 500]), axis=1)[:, None]
+        n_rows, n_drawn = table.n_rows, max(_LEAST_DRAWN, _DRAWN_PER_CLUSTER * self.n_clusters)
+        if n_rows > 8 * n_drawn:
+            middle = np.median(self._scaled(table, np.arange(0, n_rows, n_rows // 500)), axis=1)
+            origin = self._origin + middle * self._unit
 
-            def squares(rows: slice) -> Floats:
-                apart = self._scale(values[rows]) - middle
+            def squares(apart: Floats, _: slice) -> Floats:
+                scale_points(apart, origin, self._unit)
                 return np.einsum("ar,ar->r", apart, apart)
 
-            far = np.concatenate(workers.map(squares, _blocks(values), values.size))
+            far = np.concatenate(table.map_blocks(squares, np.arange(table.n_columns)))
             chances = np.minimum(n_drawn / 2 * (far / (far.sum() or 1) + 1 / far.size), 1)
             rng = np.random.default_rng(seed_of(self.random_state))
             rows = np.flatnonzero(rng.random(far.size) < chances)
-            sample, weights = self._scale(values[rows]), 1 / chances[rows]
+            sample, weights = self._scaled(table, rows), 1 / chances[rows]
             if len(centers := self._seeds(sample, weights)) == self.n_clusters:
                 return centers, Points.of(sample, centers, weights)
-        return self._seeds(self._scale(values), None), None
+        return self._seeds(self._scaled(table), None), None
 
     def _seeds(self, points: Floats, weights: Floats | None) -> Floats:
         from sklearn.cluster import kmeans_plusplus
@@ -150,26 +150,16 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         # np.unique would make a field of every column.
         return np.array(sorted(set(map(tuple, seeds.tolist()))))
 
-    def _numbers(self, X: Any, *, reset: bool) -> Floats:
+    def _read(self, X: Any, workers: Workers, *, reset: bool) -> Table:
+        """Read finite numbers, and refuse anything else."""
         require_in_memory(X, "FuzzyCMeans")
         try:
-            return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+            values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
         except ValueError as error:
             raise InputError(f"FuzzyCMeans needs a table of numbers: {error}") from error
-
-    def _finite_range(self, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
-        """Return each column's ends, and refuse a value that is not finite."""
-
-        def profile(rows: slice) -> Profile:
-            return Profile.of(np.ascontiguousarray(values[rows].T))
-
-        found = Profile.merge(workers.map(profile, _blocks(values), values.size))
-        if (found.gaps + found.minus_infinities + found.plus_infinities).any():
+        table = as_table(values, workers)
+        if table.profile.absent.any():
             row, column = np.argwhere(~np.isfinite(values))[0].tolist()
             name = getattr(self, "feature_names_in_", range(column + 1))[column]
             raise InputError(f"Column {name!r} is NaN or inf in row {row + 1:,}; fill or drop it.")
-        return found.low, found.high
-
-
-def _blocks(values: Floats) -> list[slice]:
-    return spans(len(values), _CACHED_CELLS // values.shape[1] + 8)
+        return table

@@ -73,6 +73,11 @@ class Profile:
         )
 
     @property
+    def absent(self) -> Integers:
+        """Count each column's values that are not finite."""
+        return self.gaps + self.minus_infinities + self.plus_infinities
+
+    @property
     def constant(self) -> Flags:
         """Flag the columns with one value throughout. A gap counts as a value."""
         counts = (self.gaps, self.minus_infinities, self.plus_infinities)

@@ -35,9 +35,8 @@ class Scaled:
         numeric = table.schema.of_kind(Kind.NUMBER)[columns]
         profile = table.profile
         columns = columns[numeric & (profile.low < profile.high)[columns]]
-        absent = profile.gaps + profile.minus_infinities + profile.plus_infinities
         low, high = (np.asarray(end[columns], np.float64) for end in (profile.low, profile.high))
-        return cls(columns, low, high, table.n_rows - absent[columns])
+        return cls(columns, low, high, table.n_rows - profile.absent[columns])
 
     def subset(self, places: slice | Integers) -> Self:
         """Return some of the columns."""
