@@ -177,7 +177,7 @@ def search_tree(
             bound = 0.0
             for tile in range(n_tiles):
                 if bounds[tile] > reach:
-                    work += n_near * depth
+                    work += 2 * n_near * depth
                     best = load(out, (row * n_tiles + tile) * LANES)
                     mine = (tile * n_rows + row) * depth * LANES
                     theirs = (tile * n_rows + first * LANES) * depth * LANES

@@ -54,6 +54,9 @@ class Space:
         if not columns and self.n_classes and self.coordinates.shape[1] == 1 and not summing:
             self._sweep(candidates, rows, out)
             return out
+        if candidates.size == 1:
+            self._alone([*columns, candidates[0]], rows, summing, out[0])
+            return out
         weights = np.ones(rows.size) if summing else None
         tree = _RowTree(self, self._points(columns, rows), rows, weights)
 
@@ -63,11 +66,11 @@ class Space:
 
         def together(part: slice) -> None:
             # Where many rows tie on ``columns``, a tree for each candidate prunes far better.
-            walk, count = _Walk(tree, candidates[part]), part.stop - part.start
+            walk, others = _Walk(tree, candidates[part]), range(part.start + 1, part.stop)
             if walk.work > 2 * _WORK_TO_BUILD * out[part].size and (
-                count * alone(part.start) < walk.work
+                len(others) * alone(part.start) < walk.work
             ):
-                self.workers.map(alone, range(part.start + 1, part.stop), walk.work)
+                self.workers.map(alone, others, walk.work)
             else:
                 walk.run(out[part])
 
