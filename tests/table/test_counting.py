@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -17,7 +19,7 @@ from tests.naive import counting as naive
 
 @st.composite
 def level_tables(draw, least_rows=1):
-    """Columns of codes with gaps, over every counting path: bit sets, histogram and hashing."""
+    """Columns of codes with gaps, over every counting path: bit sets, histogram and thin."""
     n_rows = draw(st.sampled_from([least_rows, 7, 63, 64, 65, 700]))
     levels = draw(
         st.lists(st.sampled_from([1, 2, 3, 5, 16, 17, 300, 70_000]), min_size=2, max_size=6)
@@ -93,10 +95,29 @@ def test_seventy_thousand_occupied_levels_are_counted():
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.sampled_from([0, 1, 69_999])), min_size=1))
 def test_pairs_are_numbered_in_order_of_appearance(pairs):
-    numbers, first_rows = number_pairs(*np.array(pairs, dtype=np.int32).T)
+    numbers, count = number_pairs(*np.array(pairs, dtype=np.int32).T)
     distinct = list(dict.fromkeys(pairs))
     assert numbers.tolist() == [distinct.index(pair) for pair in pairs]
-    assert first_rows.tolist() == [pairs.index(pair) for pair in distinct]
+    assert count == len(distinct)
+
+
+@given(level_tables(least_rows=2), st.integers(2, 40), st.integers(0, 2))
+def test_a_table_that_is_never_made_gives_the_same_level_of_chance(X, n_classes, n_given):
+    table, found = coded(X, np.arange(len(X)) % n_classes), []
+    for few_cells in (0, 1 << 30):
+        with patch("roughcut.table.coded._FEW_CELLS", few_cells):
+            found.append(table.information(range(n_given)))
+    np.testing.assert_allclose(found[0].expected_g, found[1].expected_g, atol=1e-8)
+    np.testing.assert_array_equal(found[0].freedom, found[1].freedom)
+
+
+@pytest.mark.parametrize("n_rows", [131_072, 300_001])
+def test_long_columns_are_packed_and_counted_piece_by_piece(n_rows):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers([3, 5, 11], size=(n_rows, 3)), rng.integers(3, size=n_rows)
+    table = coded(X, y)
+    expected = [np.bincount(3 * x + y).reshape(-1, 3) for x in X.T]
+    np.testing.assert_array_equal(table.tables(table.classes), np.vstack(expected))
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])

@@ -11,24 +11,34 @@ from roughcut.kernels.jit import kernel
 from roughcut.kernels.simd import equal_bits, load, popcount, spread, store
 
 PANEL = 8
+_CACHED_WORDS = 512
 
 
 @kernel
 def pack_sets(
-    codes: Integers, columns: Integers, levels: Integers, bits: Integers, sizes: Integers
+    codes: Integers,
+    columns: Integers,
+    levels: Integers,
+    start: int,
+    stop: int,
+    bits: Integers,
+    sizes: Integers,
 ) -> None:
-    """Fill set ``s`` with the rows where the byte ``codes[columns[s]]`` is ``levels[s]``."""
+    """Fill set ``s`` with the rows where the byte ``codes[columns[s]]`` is ``levels[s]``.
+
+    Only the words ``start:stop`` are filled, and ``sizes`` gets their numbers of rows.
+    """
     n_rows = codes.shape[1]
     for slot in range(columns.size):
         panel, lane = slot // PANEL, slot % PANEL
         column, level = columns[slot], levels[slot]
         wanted = spread(np.uint8(level))
         size = 0
-        for word in range(n_rows // 64):
+        for word in range(start, min(stop, n_rows // 64)):
             members = equal_bits(load(codes, column * n_rows + 64 * word), wanted)
-            bits[panel, word, lane] = members
+            bits[panel, np.uint64(word), lane] = members
             size += popcount(members)
-        if n_rows % 64:
+        if 64 * stop > n_rows:
             members = 0
             for row in range(n_rows - n_rows % 64, n_rows):
                 if codes[column, row] == level:
@@ -40,26 +50,29 @@ def pack_sets(
 
 @kernel
 def count_overlaps(left: Integers, right: Integers, overlaps: Integers) -> None:
-    """Count the rows shared by each left and each right set.
+    """Add up the rows shared by each left and each right set.
 
     ``overlaps`` has a row per left set, rounded up to four, and a column per right lane.
     """
     n_words, width = left.shape[1], overlaps.shape[1]
-    for panel in range(right.shape[0]):
-        for slot in range(0, overlaps.shape[0], 4):
-            own, lane = slot // PANEL, slot % PANEL
-            first = second = third = fourth = spread(np.int64(0))
-            for word in range(n_words):
-                others = load(right, (panel * n_words + word) * PANEL)
-                first = first + popcount(others & spread(left[own, word, lane]))
-                second = second + popcount(others & spread(left[own, word, lane + 1]))
-                third = third + popcount(others & spread(left[own, word, lane + 2]))
-                fourth = fourth + popcount(others & spread(left[own, word, lane + 3]))
-            corner = slot * width + panel * PANEL
-            store(overlaps, corner, first)
-            store(overlaps, corner + width, second)
-            store(overlaps, corner + 2 * width, third)
-            store(overlaps, corner + 3 * width, fourth)
+    for start in range(0, n_words, _CACHED_WORDS):
+        words = range(np.uint64(start), np.uint64(min(start + _CACHED_WORDS, n_words)))
+        for panel in range(right.shape[0]):
+            for slot in range(0, overlaps.shape[0], 4):
+                own, lane, corner = slot // PANEL, slot % PANEL, slot * width + panel * PANEL
+                first, second = load(overlaps, corner), load(overlaps, corner + width)
+                third = load(overlaps, corner + 2 * width)
+                fourth = load(overlaps, corner + 3 * width)
+                for word in words:
+                    others = load(right, (panel * n_words + np.int64(word)) * PANEL)
+                    first = first + popcount(others & spread(left[own, word, lane]))
+                    second = second + popcount(others & spread(left[own, word, lane + 1]))
+                    third = third + popcount(others & spread(left[own, word, lane + 2]))
+                    fourth = fourth + popcount(others & spread(left[own, word, lane + 3]))
+                store(overlaps, corner, first)
+                store(overlaps, corner + width, second)
+                store(overlaps, corner + 2 * width, third)
+                store(overlaps, corner + 3 * width, fourth)
 
 
 @kernel

@@ -7,7 +7,7 @@ A *cell* is the part of a block that shares one value of a candidate column.
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.kernels.jit import kernel
+from roughcut.kernels.jit import inlined, kernel
 from roughcut.kernels.simd import load, spread, store
 
 PANEL = 64
@@ -36,6 +36,15 @@ def _term(measure: int, count: float, count_log: float) -> float:
     return min(count, 1.0) if measure == CASES else count * count
 
 
+@inlined
+def _gathered(codes: Integers, rows: Integers) -> Integers:
+    """In a loop of their own, many reads from a long column wait for memory at once."""
+    levels = np.empty(rows.size, codes.dtype)
+    for place in range(rows.size):
+        levels[place] = codes[np.uint32(rows[place])]
+    return levels
+
+
 @kernel
 def score_column(
     codes: Integers,
@@ -54,13 +63,13 @@ def score_column(
     sizes, counts = np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64)
     classes, used = np.zeros(n_levels), np.empty(n_levels + 1, np.int64)
     in_run = np.empty(n_levels + 1, np.int64)
-    total, last = 0.0, logs.size - 1
+    total, last, levels = 0.0, logs.size - 1, _gathered(codes, rows)
     for block in range(starts.size - 1):
         place, stop, n_used = starts[block], starts[block + 1], 0
         while place < stop:
             label, n_in_run = labels[place], 0
             while place < stop and labels[place] == label:
-                level = np.uint32(codes[np.uint32(rows[place])])
+                level = np.uint32(levels[place])
                 in_run[n_in_run] = level
                 n_in_run += counts[level] == 0
                 counts[level] += 1
@@ -157,11 +166,12 @@ def split_blocks(
     cursors, steps = np.empty(n_levels, np.uint32), np.empty(n_levels, np.uint32)
     firsts, lasts = np.empty(n_levels, np.int32), np.empty(n_levels, np.int32)
     n_blocks = filled = 0
+    levels = _gathered(codes, rows)
     for block in range(starts.size - 1):
         start, stop = np.uint64(starts[block]), np.uint64(starts[block + 1])
         n_used = np.uint64(0)
         for place in range(start, stop):
-            level = np.uint32(codes[np.uint32(rows[place])])
+            level = np.uint32(levels[place])
             size, label = sizes[level], labels[place]
             used[n_used] = level
             n_used += np.uint64(size == 0)
@@ -177,7 +187,7 @@ def split_blocks(
             filled += stays * sizes[level]
             sizes[level] = 0
         for place in range(start, stop):
-            level = np.uint32(codes[np.uint32(rows[place])])
+            level = np.uint32(levels[place])
             cursor = cursors[level]
             new_rows[cursor], new_labels[cursor] = rows[place], labels[place]
             cursors[level] = cursor + steps[level]

@@ -1,6 +1,7 @@
 """Sums over the cells of count tables, from which entropies and chance levels follow."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,20 @@ _LOG_FACTORIAL = np.array([math.lgamma(count + 1) for count in range(1024)])
 
 # From this expected count on, a cell's share of G is within 0.1% of its large-sample series.
 _WELL_FILLED = 20.0
+
+
+class Strata(NamedTuple):
+    """The rows ``by_class[stratum, class]``, and the degrees of freedom of a cell in each stratum.
+
+    Columns share the expected G of small cells, ``known[starts[stratum] + size]``, which is 0 until
+    one has needed it. Larger sizes read the next stratum's size 0, which stays so. Threads that
+    race for an entry write the same number.
+    """
+
+    by_class: Integers
+    freedom: Integers
+    starts: Integers
+    known: Floats
 
 
 @kernel
@@ -106,39 +121,66 @@ def expected_g(size: int, by_class: Integers) -> float:
 
 
 @kernel
+def _learn_g(strata: Strata, stratum: int, size: int) -> float:
+    expected = expected_g(size, strata.by_class[stratum])
+    if strata.starts[stratum] + size < strata.starts[stratum + 1]:
+        strata.known[strata.starts[stratum] + size] = expected
+    return expected
+
+
+@kernel
 def sum_class_counts(
-    counts: Integers, strata: Integers, starts: Integers, by_class: Integers, sums: Floats
+    counts: Integers, of_cell: Integers, starts: Integers, strata: Strata, sums: Floats
 ) -> None:
     """Summarise ``counts[cell, class]`` for each column, which owns ``starts[j]:starts[j + 1]``.
 
     Adds to the four rows of ``sums``: size·ln(size) of the cells, count·ln(count) of their
-    classes, their expected G given their stratum's rows ``by_class``, and their degrees
-    of freedom.
+    classes, their expected G in their stratum ``of_cell``, and their degrees of freedom.
     """
-    n_strata, n_classes = by_class.shape
-    freedom = np.empty(n_strata)
-    # Small sizes recur, and are the slow ones. Many strata have few cells each.
-    known = np.empty((n_strata, 32 if n_strata < 2048 else 4))
-    for stratum in range(n_strata):
-        freedom[stratum] = -1.0
-        for label in range(n_classes):
-            freedom[stratum] += by_class[stratum, label] > 0
-        for size in range(known.shape[1]):
-            known[stratum, size] = -1.0
+    _, freedoms, firsts, known = strata
     for column in range(starts.size - 1):
         for cell in range(starts[column], starts[column + 1]):
             size = int(np.int64(0))  # for a plain 0, Numba compiles the callees twice
-            for label in range(n_classes):
+            for label in range(counts.shape[1]):
                 size += counts[cell, label]
                 sums[1, column] += count_log_count(counts[cell, label])
-            if size == 0:
-                continue
-            stratum = strata[cell]
-            expected = known[stratum, size] if size < known.shape[1] else -1.0
-            if expected < 0.0:
-                expected = expected_g(size, by_class[stratum])
-                if size < known.shape[1]:
-                    known[stratum, size] = expected
-            sums[0, column] += count_log_count(size)
-            sums[2, column] += expected
-            sums[3, column] += freedom[stratum]
+            if size:
+                stratum = of_cell[cell]
+                expected = known[min(firsts[stratum] + size, firsts[stratum + 1])]
+                sums[0, column] += count_log_count(size)
+                sums[2, column] += expected or _learn_g(strata, stratum, size)
+                sums[3, column] += freedoms[stratum]
+
+
+@kernel
+def sum_thin_cells(
+    codes: Integers, n_levels: int, keys: Integers, starts: Integers, strata: Strata
+) -> tuple[float, float, float, float]:
+    """Return the sums of ``sum_class_counts`` for one column, without making its table.
+
+    The rows are sorted by ``keys``, which number their stratum and class. Each stratum's begin at
+    its entry in ``starts``.
+    """
+    sizes, used = np.zeros(n_levels, np.int64), np.empty(n_levels + 1, np.uint32)
+    counts, counted_keys = np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64)
+    _, freedoms, firsts, known = strata
+    cells = classes = total_g = freedom = 0.0
+    for stratum in range(starts.size - 1):
+        n_used = np.uint64(0)
+        for row in range(starts[stratum], starts[stratum + 1]):
+            level = np.uint32(codes[row])
+            used[n_used] = level
+            n_used += np.uint64(sizes[level] == 0)
+            sizes[level] += 1
+            finished = counts[level] * (counted_keys[level] != keys[row])
+            classes += count_log_count(finished)
+            counts[level], counted_keys[level] = counts[level] - finished + 1, keys[row]
+        for place in range(n_used):
+            size, sizes[used[place]] = sizes[used[place]], 0
+            cells += count_log_count(size)
+            expected = known[np.uint64(min(firsts[stratum] + size, firsts[stratum + 1]))]
+            total_g += expected or (_learn_g(strata, stratum, size) if freedoms[stratum] else 0.0)
+        freedom += n_used * freedoms[stratum]
+    for last in range(n_levels):
+        classes += count_log_count(counts[last])
+    return cells, classes, total_g, freedom

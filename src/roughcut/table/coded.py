@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, starts_of
 from roughcut.kernels.cell_sums import sum_tables, sum_thin_table
-from roughcut.kernels.histograms import count_columns, count_pairs, number_pairs
+from roughcut.kernels.histograms import count_columns, count_pairs
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import Information
 from roughcut.progress import advance
@@ -27,6 +27,19 @@ _MOST_SET_CELLS = 128
 _TILE_LEVELS = 256
 # On fewer rows, a histogram is done before the sets are packed.
 _LEAST_SET_ROWS = 512
+# A table with more cells than this, and than rows, is not worth making.
+_FEW_CELLS = 1 << 14
+
+# Some columns, where their levels start, and their count tables, one below the other.
+Tables = tuple[Integers, Integers, Integers]
+
+
+class Plan(NamedTuple):
+    """``jobs`` that count columns against a key, the ``thin`` ones left out, and its ``sizes``."""
+
+    jobs: list[Callable[[], Tables]]
+    thin: Integers
+    sizes: Integers
 
 
 @dataclass(frozen=True)
@@ -78,7 +91,7 @@ class CodedTable:
     @cached_property
     def class_sizes(self) -> Integers:
         """Count each class's rows."""
-        return np.bincount(self.classes.codes, minlength=self.classes.size)
+        return self.classes.sizes()
 
     def column(self, column: int) -> Partition:
         """Return one column's codes."""
@@ -150,36 +163,30 @@ class CodedTable:
         places = starts_of(self.n_levels)
         stacked = np.empty((places[-1], key.size), np.int64)
 
-        def fill(count: partial[tuple[Integers, Integers, Integers]]) -> None:
+        def fill(count: Callable[[], Tables]) -> None:
             columns, starts, counts = count()
             shifts = np.repeat(places[columns] - starts[:-1], self.n_levels[columns])
             stacked[shifts + np.arange(shifts.size)] = counts
 
-        self.workers.map(fill, self._dense_jobs(key, None)[0], self._work)
+        self.workers.map(fill, self._plan(key, None).jobs, self._work)
         return stacked
 
     def information(self, given: Sequence[int] | Partition = ()) -> Information:
         """Measure what each column says about the class, once ``given`` is known."""
         strata = given if isinstance(given, Partition) else self.partition(given)
-        n_classes = self.classes.size
-        by_class, key = strata.cross(self.classes)
-        sums = ClassSums(by_class, self.n_levels.size)
+        n_classes, key = self.classes.size, strata.cross(self.classes)
+        jobs, thin, sizes = self._plan(key, max(self.n_rows, _FEW_CELLS))
+        sums = ClassSums(sizes.reshape(-1, n_classes), self.n_levels.size)
 
-        def from_dense(count: partial[tuple[Integers, Integers, Integers]]) -> None:
+        def from_dense(count: Callable[[], Tables]) -> None:
             columns, starts, counts = count()
             of = np.tile(np.arange(strata.size), len(counts))
             sums.add(columns, counts.reshape(-1, n_classes), of, starts * strata.size)
 
-        def from_hashing(column: int) -> None:
-            cells, first_rows = number_pairs(strata.codes, self.column(column).codes)
-            counts = np.zeros((first_rows.size, n_classes), np.int64)
-            count_pairs(cells, self.classes.codes, counts)
-            of = strata.codes[first_rows].astype(np.int64)
-            sums.add(np.array([column]), counts, of, np.array([0, first_rows.size]))
-
-        jobs, hashed = self._dense_jobs(key, max(self.n_rows, 4096) * n_classes)
         self.workers.map(from_dense, jobs, self._work)
-        self.workers.map(from_hashing, hashed.tolist(), 8 * hashed.size * self.n_rows)
+        if thin.size:
+            add, work = sums.adder(key), 4 * thin.size * self.n_rows
+            self.workers.map(lambda column: add(column, self.column(column)), thin.tolist(), work)
         return sums.information()
 
     def pair_sums(self, *, occupied: bool = False) -> Floats:
@@ -238,43 +245,38 @@ class CodedTable:
 
         def pack(part: slice) -> tuple[Integers, Sets]:
             columns = few[part]
-            sets = Sets.pack(
-                self.storage, self.stored[columns], self.n_levels[columns], self.n_rows
-            )
-            return columns, sets
+            own = self.storage, self.stored[columns], self.n_levels[columns]
+            return columns, Sets.pack(*own, self.n_rows, self.workers)
 
         return self.workers.map(pack, spans(few.size, width), self._work)
 
-    def _dense_jobs(
-        self, key: Partition, most_cells: int | None
-    ) -> tuple[list[partial[tuple[Integers, Integers, Integers]]], Integers]:
-        """Plan dense tables against ``key``; also return the columns with too many cells.
+    def _plan(self, key: Partition, most_cells: int | None) -> Plan:
+        """Plan the tables against ``key`` that have at most so many cells."""
 
-        Each job gives some columns, where their levels start, and their stacked tables.
-        """
-
-        def from_sets(columns: Integers, sets: Sets) -> tuple[Integers, Integers, Integers]:
+        def from_sets(columns: Integers, sets: Sets) -> Tables:
             return columns, sets.starts, np.ascontiguousarray(key_sets.tables(sets).T)
 
-        def from_rows(columns: Integers) -> tuple[Integers, Integers, Integers]:
+        def from_rows(columns: Integers) -> Tables:
             starts = starts_of(self.n_levels[columns])
             counts = np.zeros((starts[-1], key.size), np.int64)
             count_columns(self.storage, self.stored[columns], starts, keys, counts)
             return columns, starts, counts
 
-        jobs = []
+        jobs: list[Callable[[], Tables]] = []
         left = np.ones(self.n_levels.size, bool)
         if key.size <= _MOST_SET_CELLS and self.n_rows >= _LEAST_SET_ROWS and self._tiles:
-            key_sets = Sets.pack(key.codes[None], np.arange(1), np.array([key.size]), self.n_rows)
+            one = key.codes[None], np.arange(1), np.array([key.size])
+            key_sets = Sets.pack(*one, self.n_rows, self.workers)
             jobs += [partial(from_sets, *tile) for tile in self._tiles]
             left = self.n_levels > MOST_SET_LEVELS
         dense = left & (self.n_levels * key.size <= (most_cells or np.inf))
-        columns, keys = np.flatnonzero(dense), key.codes.astype(np.int32, copy=False)
+        sizes, columns = key_sets.margins if jobs else key.sizes(), np.flatnonzero(dense)
+        keys = key.codes.astype(np.int32, copy=False) if columns.size else key.codes
         largest = max(self.n_rows, key.size * int(self.n_levels[columns].max(initial=1)))
         jobs += [
             partial(from_rows, columns[part]) for part in spans(columns.size, (1 << 20) // largest)
         ]
-        return jobs, np.flatnonzero(left & ~dense)
+        return Plan(jobs, np.flatnonzero(left & ~dense), sizes)
 
 
 def encode(table: Table, bins: Bins) -> Integers:

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from roughcut.arrays import Integers, stable_order, starts_of
-from roughcut.kernels.histograms import count_pairs, number_pairs
+from roughcut.arrays import Integers, starts_of
+from roughcut.kernels.histograms import count_codes, number_pairs, order_by_code
 
 
 class Partition(NamedTuple):
@@ -19,27 +19,31 @@ class Partition(NamedTuple):
         """Give all rows one number."""
         return cls(np.zeros(n_rows, np.int32), 1)
 
+    def sizes(self) -> Integers:
+        """Count each number's rows."""
+        sizes = np.zeros(self.size, np.int64)
+        count_codes(self.codes, sizes)
+        return sizes
+
     def blocks(self) -> tuple[Integers, Integers]:
         """Return the rows in the order of their numbers, and where each number's rows start."""
-        starts = starts_of(np.bincount(self.codes, minlength=self.size))
-        return stable_order(self.codes).astype(np.uint32), starts.astype(np.uint64)
+        order = np.empty(self.codes.size, np.uint32)
+        starts = starts_of(self.sizes()).astype(np.uint64)
+        order_by_code(self.codes, starts.copy(), order)
+        return order, starts
 
     def refine(self, other: "Partition") -> "Partition":
         """Split further by another partition, hashing if the product would outgrow the rows."""
+        if self.size == 1 or self.size * other.size <= max(self.codes.size, 4096):
+            return self.cross(other)
+        return Partition(*number_pairs(self.codes, other.codes))
+
+    def cross(self, other: "Partition") -> "Partition":
+        """Give every pair of blocks a number: ``own * other.size + other's``."""
         if self.size == 1:
             return other
-        if self.size * other.size <= max(self.codes.size, 4096):
-            return self._product(other)
-        codes, first_rows = number_pairs(self.codes, other.codes)
-        return Partition(codes, first_rows.size)
-
-    def cross(self, other: "Partition") -> tuple[Integers, "Partition"]:
-        """Count the rows in each pair of blocks, and number the rows by their pair."""
-        counts = np.zeros((self.size, other.size), np.int64)
-        count_pairs(self.codes, other.codes, counts)
-        return counts, self._product(other)
-
-    def _product(self, other: "Partition") -> "Partition":
-        codes = np.multiply(self.codes, other.size, dtype=np.int32)
-        codes += other.codes
-        return Partition(codes, self.size * other.size)
+        size = self.size * other.size
+        dtype = np.uint8 if size < 256 else np.int32
+        codes = np.multiply(self.codes, other.size, dtype=dtype, casting="unsafe")
+        codes += other.codes.astype(dtype, copy=False)
+        return Partition(codes, size)

@@ -9,7 +9,7 @@ from scipy.sparse import csc_array
 from roughcut.arrays import Integers, starts_of
 from roughcut.kernels.workers import Workers, spans
 from roughcut.table.bins import Bins
-from roughcut.table.coded import CodedTable
+from roughcut.table.coded import CodedTable, Plan, Tables
 from roughcut.table.partition import Partition
 from roughcut.table.sparse import SparseTable, dense_column
 
@@ -78,12 +78,10 @@ class SparseCoded(CodedTable):
     def with_classes(self, classes: Partition) -> Self:
         return type(self)(self.bins, self.shifts, self.usual, classes, self.workers)
 
-    def _dense_jobs(
-        self, key: Partition, most_cells: int | None
-    ) -> tuple[list[partial[tuple[Integers, Integers, Integers]]], Integers]:
-        margin = np.bincount(key.codes, minlength=key.size)
+    def _plan(self, key: Partition, most_cells: int | None) -> Plan:
+        margin = key.sizes()
 
-        def count(columns: Integers) -> tuple[Integers, Integers, Integers]:
+        def count(columns: Integers) -> Tables:
             starts, part = starts_of(self.n_levels[columns]), self.shifts[:, columns]
             usual = starts[:-1] + self.usual[columns]
             levels = np.repeat(usual, np.diff(part.indptr)) + part.data
@@ -96,6 +94,5 @@ class SparseCoded(CodedTable):
         columns = np.flatnonzero(dense)
         largest = key.size * int(self.n_levels[columns].max(initial=1))
         size = _JOB_CELLS // max(largest, self.shifts.nnz // self.usual.size)
-        return [partial(count, columns[x]) for x in spans(columns.size, size)], np.flatnonzero(
-            ~dense
-        )
+        parts = spans(columns.size, size)
+        return Plan([partial(count, columns[x]) for x in parts], np.flatnonzero(~dense), margin)

@@ -41,7 +41,7 @@ def purity(classes: Any, clusters: Any, *, average: str = "rows") -> float:
     cells = found.refine(_partition(classes, "classes")).codes
     majority = np.zeros(found.size, np.int64)
     np.maximum.at(majority, found.codes, np.bincount(cells)[cells])
-    sizes = np.bincount(found.codes, minlength=found.size)
+    sizes = found.sizes()
     if average == "rows":
         return float(majority.sum() / sizes.sum())
     return float(np.mean(majority[sizes > 0] / sizes[sizes > 0]))

@@ -4,7 +4,7 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.kernels.bitsets import PANEL, count_overlaps
-from roughcut.kernels.workers import spans
+from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import count_log_count
 from roughcut.methods.divisive.blocks import Blocks
 from roughcut.methods.divisive.tree import Offer, Question
@@ -76,7 +76,7 @@ class InformativeSplitter:
 
     def _gains(self, members: Integers, ruled: Integers) -> Floats:
         """Return each question's gain in nats; 0 where it divides nothing."""
-        counts = np.empty((len(self._answers) * PANEL, len(self._values) * PANEL), np.int64)
+        counts = np.zeros((len(self._answers) * PANEL, len(self._values) * PANEL), np.int64)
         count_overlaps(self._answers & members[:, None], self._values, counts)
         n_yes = np.array([counts[:, 0], self._count_yes(ruled)])
         dividing = np.flatnonzero(((n_yes > 0) & (n_yes < n_yes[:, :1])).all(axis=0)) - 1
@@ -106,7 +106,8 @@ def _questions_on(coded: CodedTable, column: int, codes: list[int]) -> list[Ques
 
 def _pack(masks: list[Flags]) -> Integers:
     outside = np.logical_not(masks).view(np.uint8)
-    return Sets.pack(outside, np.arange(len(masks)), np.full(len(masks), 2), outside.shape[1]).bits
+    columns, n_levels = np.arange(len(masks)), np.full(len(masks), 2)
+    return Sets.pack(outside, columns, n_levels, outside.shape[1], Workers()).bits
 
 
 def _searched_columns(blocks: Blocks) -> Integers:

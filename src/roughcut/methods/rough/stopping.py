@@ -76,7 +76,7 @@ class UntilChance(Criterion):
         self.evidence.add(column)
         self._added.append(column)
         self._strata = self._strata.refine(self.evidence.coded.column(column))
-        self._n_strata = int(np.count_nonzero(np.bincount(self._strata.codes)))
+        self._n_strata = int(np.count_nonzero(self._strata.sizes()))
         return self._search.add(column)
 
     def verdicts(self, problem: Problem, path: Path, measure: str) -> list[Verdict]:
