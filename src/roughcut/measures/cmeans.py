@@ -112,9 +112,9 @@ class Points:
         if afresh:
             memberships.fill(0)
         centers, masses = centers.copy(), np.empty(len(centers))
-        rows = self._points[number], self._weights[number]
+        points, weights = self._points[number], self._weights[number]
         how = float(rule.m), float(rule.tol), int(rule.most_steps), drift
-        return centers, masses, *iterate_cmeans(*rows, *how, centers, memberships, masses)
+        return centers, masses, *iterate_cmeans(points, weights, *how, centers, memberships, masses)
 
 
 def settle(points: Points, summary: Points | None, centers: Floats, rule: Rule) -> Clusters:

@@ -25,10 +25,10 @@ def take_excerpt(whole: Table, scale: int = 1) -> Table | None:
     rows, stands_for = (
         _draw(table, size) if table.n_rows > size else (np.arange(table.n_rows), None)
     )
-    store = table.store.copy_rows(rows if table.rows is None else table.rows[rows])
+    excerpt = table.copy(rows)
     if stands_for is not None:
-        store.vectors[WEIGHT] = store.vectors.get(WEIGHT, 1) * stands_for
-    return replace(table, store=store, n_rows=rows.size, workers=Workers(), rows=None)
+        excerpt.store.vectors[WEIGHT] = excerpt.store.vectors.get(WEIGHT, 1) * stands_for
+    return replace(excerpt, workers=Workers())
 
 
 def _draw(table: Table, size: int) -> tuple[Integers, Floats | None]:

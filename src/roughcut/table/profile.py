@@ -1,16 +1,16 @@
 """The range and the gaps of each column. Profiles of blocks of rows merge into one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from roughcut.arrays import Array, Flags, Floats, Integers
-from roughcut.kernels.row_major import profile_columns
+from roughcut.kernels.ranges import profile_block, profile_matrix
 from roughcut.kernels.workers import Workers, spans
 
-_CACHED_ROWS = 1 << 18
+_PIECE_ROWS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -24,39 +24,30 @@ class Profile:
     plus_infinities: Integers
 
     @classmethod
-    def of(cls, values: Floats) -> Self:
+    def of(cls, values: Array) -> Self:
         """Profile a columns x rows block."""
-        low, high = values.min(axis=1), values.max(axis=1)
-        unusual = np.zeros((3, len(values)), np.int64)
-        rough = np.flatnonzero(~np.isfinite(low) | ~np.isfinite(high))
-        if rough.size:
-            part = values[rough]
-            marks = (np.isnan(part), part == -np.inf, part == np.inf)
-            unusual[:, rough] = [np.count_nonzero(mark, axis=1) for mark in marks]
-            if unusual[1:].any():
-                part[np.isinf(part)] = np.nan
-            low[rough] = np.fmin.reduce(part, axis=1, initial=np.inf)
-            high[rough] = np.fmax.reduce(part, axis=1, initial=-np.inf)
-        return cls(low, high, *unusual)
+        frozen = np.require(values, np.float64, ["C", "A", "E"]).view()
+        frozen.flags.writeable = False
+        return cls._by(profile_block, frozen, len(values))
 
     @classmethod
     def of_rows(cls, matrix: Array) -> Self:
         """Profile a rows x columns block where it lies."""
-        low, high = np.full(matrix.shape[1], np.inf), np.full(matrix.shape[1], -np.inf)
-        unusual = np.zeros((3, matrix.shape[1]), np.int64)
-        profile_columns(matrix, low, high, unusual)
+        return cls._by(profile_matrix, matrix, matrix.shape[1])
+
+    @classmethod
+    def _by(cls, measure: Callable[..., None], values: Array, n_columns: int) -> Self:
+        low, high = np.full(n_columns, np.inf), np.full(n_columns, -np.inf)
+        unusual = np.zeros((3, n_columns), np.int64)
+        measure(values, low, high, unusual)
         return cls(low, high, *unusual)
 
     @classmethod
     def of_vectors(cls, vectors: Sequence[Array], workers: Workers) -> Self:
         """Profile long columns where they lie."""
-        pieces = spans(len(vectors[0]), _CACHED_ROWS)
 
         def profile(vector: Array) -> Profile:
-            ends = np.array([(vector[x].min(), vector[x].max()) for x in pieces], np.float64)
-            if np.isfinite(ends).all():
-                return cls.of(ends.reshape(1, -1))
-            return cls.merge([cls.of(vector[None, x].astype(np.float64)) for x in pieces])
+            return cls.merge([cls.of(vector[None, x]) for x in spans(len(vector), _PIECE_ROWS)])
 
         parts = workers.map(profile, vectors, len(vectors) * len(vectors[0]))
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
@@ -64,6 +55,8 @@ class Profile:
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         """Combine the profiles of blocks of rows."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             np.min([part.low for part in parts], axis=0),
             np.max([part.high for part in parts], axis=0),

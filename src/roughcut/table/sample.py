@@ -13,6 +13,7 @@ from roughcut.table.table import GROUP, TARGET, Columns, Table
 from roughcut.table.target import CLASSIFICATION
 
 MARGIN, SPARE_ROWS = 1.5, 30
+_MOST_COPIED_CELLS = 1 << 23
 
 
 class Sample(NamedTuple):
@@ -100,7 +101,10 @@ def draw_distinct(
             room[own], drawn_rows[own], distinct.hashes[row], stratum_rows[own]
         )
     rows, weight = distinct.rows[drawn], distinct.weights[drawn] / copies
-    return Sample(table.take(rows), copies, weight, stands_for[strata[drawn]], identity[rows])
+    # A sample is read again and again, and rows that lie far apart are slow to read.
+    scattered = 4 * rows.size <= table.n_rows and rows.size * table.n_columns <= _MOST_COPIED_CELLS
+    own = table.copy(rows) if scattered else table.take(rows)
+    return Sample(own, copies, weight, stands_for[strata[drawn]], identity[rows])
 
 
 def rows_per_drawn(n_drawn: int, drawn_rows: float, next_hash: int, n_rows: int) -> float:

@@ -63,9 +63,9 @@ class SparseStore(Store):
             values[place] = self.vectors[wanted[place]][rows]
         return values
 
-    def copy_rows(self, rows: Integers) -> "SparseStore":
+    def copy_rows(self, rows: Integers, workers: Workers) -> "SparseStore":
         stored = self.stored[rows].sorted_indices()
-        return SparseStore(vectors=super().copy_rows(rows).vectors, stored=stored)
+        return SparseStore(vectors=super().copy_rows(rows, workers).vectors, stored=stored)
 
     @cached_property
     def _by_rows(self) -> Any:

@@ -9,12 +9,13 @@ import numpy as np
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.kernels.row_major import gather_columns
 from roughcut.kernels.vectors import Vectors
-from roughcut.kernels.workers import spans
+from roughcut.kernels.workers import Workers, spans
 
 # Transposing this many cells at a time keeps source and destination in cache.
 _CACHED_CELLS = 1 << 15
 # Smaller matrices would gain less than the kernel takes to compile.
 _LEAST_COMPILED_CELLS = 1 << 20
+_LEAST_SHARED_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,13 @@ class Store:
             values[place] = self.vectors[wanted[place]][rows]
         return values
 
-    def copy_rows(self, rows: Integers) -> "Store":
+    def copy_rows(self, rows: Integers, workers: Workers) -> "Store":
         """Return a store of these rows that shares no memory with this one."""
         matrix = None if self.matrix is None else self.matrix[rows]
-        return Store(matrix, {column: values[rows] for column, values in self.vectors.items()})
+        # Rows far apart are a wait for memory each, but a few are not worth a thread's turn.
+        work = 8 * len(self.vectors) * rows.size * (rows.size >= _LEAST_SHARED_ROWS)
+        picked = workers.map(lambda values: values[rows], self.vectors.values(), work)
+        return Store(matrix, dict(zip(self.vectors, picked, strict=True)))
 
     @property
     def least_rows(self) -> int:

@@ -52,6 +52,11 @@ class Table:
         """Return the table of these rows. Nothing is copied."""
         return replace(self, n_rows=rows.size, rows=rows if self.rows is None else self.rows[rows])
 
+    def copy(self, rows: Integers) -> Self:
+        """Return the table of these rows, in memory of its own."""
+        store = self.store.copy_rows(rows if self.rows is None else self.rows[rows], self.workers)
+        return replace(self, store=store, n_rows=rows.size, rows=None)
+
     def values(self, columns: Columns, rows: slice | Integers | None = None) -> Floats:
         """Return a fresh columns x rows array."""
         rows = slice(0, self.n_rows) if rows is None else rows

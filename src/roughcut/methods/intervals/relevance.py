@@ -13,6 +13,7 @@ from roughcut.measures.information import Information
 from roughcut.methods.intervals.cutting import USUAL_BINS, count_bins, cut_columns, cut_evenly
 from roughcut.methods.search import TIE
 from roughcut.table.bins import STRATEGIES, Bins
+from roughcut.table.class_sums import ClassSums
 from roughcut.table.coded import CodedTable
 from roughcut.table.table import Table
 from roughcut.validation.chance import LEVEL, chance_bar
@@ -105,7 +106,10 @@ class Intervals:
     @cached_property
     def information(self) -> Information:
         """Measure what each column says about the class, and how much of it chance would."""
-        return self.coded.information()
+        columns = np.arange(self.starts.size - 1)
+        sums = ClassSums(self.class_sizes[None], columns.size)
+        sums.add(columns, self.counts, np.zeros(len(self.counts), np.int64), self.starts)
+        return sums.information()
 
     @cached_property
     def masses(self) -> Floats:

@@ -13,6 +13,7 @@ from roughcut.results.selection import Selection
 
 FORMAT, VERSION = "roughcut selector", 1
 _LONGEST_LINE = 200
+_NO_DIGEST = "?" * 64
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 
 
@@ -26,30 +27,34 @@ class Saved(NamedTuple):
 
 def write_saved(saved: Saved, path: Path) -> None:
     """Write the file whole or not at all."""
-    body = {
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "sha256": _NO_DIGEST,
         "selector": encode(saved.recipe._asdict()),
         "library": saved.library,
         "selection": write_selection(saved.result),
     }
-    document = {"format": FORMAT, "version": VERSION, "sha256": _digest(body), **body}
+    text = _lay_out(document, "") + "\n"
+    text = text.replace(_NO_DIGEST, _digest(text), 1)
     with replacing(path) as draft:
-        draft.write_text(_lay_out(document, "") + "\n", "utf-8", errors="backslashreplace")
+        draft.write_text(text, "utf-8", errors="backslashreplace")
 
 
 def read_saved(path: Path) -> Saved:
     """Read a file that ``write_saved`` wrote, or say why it cannot be used."""
     name = repr(str(path))
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(text := path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} is damaged, or is not a saved selector: it is not JSON ({error})."
         ) from error
-    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved selector; those come from save() or --save.")
-    version, digest = document.pop("version", None), document.pop("sha256", None)
+    version, digest = document.get("version"), document.get("sha256")
     if isinstance(version, int) and version > VERSION:
         raise InputError(
             f"{name} has format version {version}, newer than the {VERSION} that this roughcut "
@@ -57,7 +62,7 @@ def read_saved(path: Path) -> Saved:
         )
     damaged = InputError(f"{name} is damaged: it was changed after it was saved. Save it again.")
     try:
-        if version == VERSION and digest == _digest(document):
+        if version == VERSION and digest == _digest(text):
             recipe = Recipe(**decode(document["selector"]))
             return Saved(recipe, document["library"], read_selection(document["selection"]))
     except (LookupError, TypeError, ValueError, RecursionError) as error:
@@ -65,10 +70,12 @@ def read_saved(path: Path) -> Saved:
     raise damaged
 
 
-def _digest(body: dict[str, Any]) -> str:
+def _digest(text: str | bytes) -> str:
     """Hash the content, so that other line ends, indentation or a 1 for a 1.0 do no harm."""
-    content = json.loads(json.dumps(body), parse_int=float)
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    content = json.loads(text, parse_int=float)
+    del content["format"], content["version"], content["sha256"]
+    canonical = json.dumps(content, sort_keys=True, check_circular=False)
+    return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def _lay_out(value: Any, margin: str) -> str:
