@@ -163,6 +163,20 @@ def test_pieces_of_a_large_row_major_matrix_equal_plain_indexing(dtype, rows):
     np.testing.assert_array_equal(Store(matrix, {-1: target}).gather(columns, rows), expected)
 
 
+@pytest.mark.parametrize("n_rows", [1, 7, 8, 9, 64, 101])
+def test_a_profile_holds_the_finite_ends_and_counts_the_rest(n_rows):
+    rng = np.random.default_rng(n_rows)
+    values = rng.choice([-np.inf, np.inf, NAN, -1.7e308, 1.7e308, 0, 2.5], (200, n_rows))
+    values[:50] = rng.normal(size=(50, n_rows))
+    finite = np.isfinite(values)
+    expected = Profile(
+        values.min(axis=1, where=finite, initial=np.inf),
+        values.max(axis=1, where=finite, initial=-np.inf),
+        *(x.sum(axis=1) for x in (np.isnan(values), values == -np.inf, values == np.inf)),
+    )
+    np.testing.assert_equal(vars(Profile.of(values)), vars(expected))
+
+
 def test_a_large_matrix_has_one_profile_in_either_layout():
     rng = np.random.default_rng(0)
     matrix = rng.choice([-np.inf, np.inf, np.nan, *rng.normal(size=997)], (30_000, 37))
@@ -218,8 +232,8 @@ def test_a_sample_is_the_distinct_rows_of_lowest_hash(n_distinct):
     X = rng.normal(size=(n_distinct, 2))[np.arange(20_000) % n_distinct]
     table = as_table(X, Workers())
     hashes = row_hashes(table, [0, 1], 0)
-    drawn = draw_sample(table, [0, 1], 200, 0).table.rows
-    assert hashes[drawn].tolist() == sorted(set(hashes.tolist()))[:200]
+    drawn = draw_sample(table, [0, 1], 200, 0).table
+    assert row_hashes(drawn, [0, 1], 0).tolist() == sorted(set(hashes.tolist()))[:200]
 
 
 def test_sparse_rows_hash_as_their_dense_form():

@@ -17,7 +17,16 @@ def kernel(function: Function) -> Function:
 
     Every array type, layout and read-only flag compiles anew, so callers normalise first.
     """
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _compiled(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Make a kernel that may reorder its sums, and so keeps them in vectors of the native width."""
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     # Raised when neither the package nor the home folder is writable: compile each run.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -1,7 +1,5 @@
 """Passes over columns x rows blocks that skip gaps and infinities."""
 
-from typing import Any
-
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
@@ -9,7 +7,6 @@ from roughcut.kernels.jit import kernel
 from roughcut.kernels.simd import load, spread, store
 
 _LANES = 8
-_CACHED_ROWS = 1024
 
 
 @kernel
@@ -61,60 +58,6 @@ def central_sums(scaled: Floats, sums: Floats) -> None:
         sums[0, column], sums[1, column] = count, mean
         for power in range(3):
             sums[2 + power, column] = lanes[power].sum()
-
-
-@kernel
-def add_products(values: Floats, sums: Floats) -> None:
-    """Add each pair's summed products to the upper triangle of ``sums``; the rest is undefined.
-
-    On a few long columns this beats BLAS, which repacks them for little reuse.
-    """
-    n_columns, n_rows = values.shape
-    whole, last, zero = n_rows - n_rows % _LANES, n_columns - 1, spread(0.0)
-    lanes = np.empty((4, 4, _LANES))
-    for start in range(0, whole, _CACHED_ROWS):
-        for left in range(0, n_columns, 4):
-            for right in range(left, n_columns, 4):
-                first = second = third = fourth = (zero, zero, zero, zero)
-                for row in range(start, min(start + _CACHED_ROWS, whole), _LANES):
-                    own, other = _four(values, left, row), _four(values, right, row)
-                    first, second = _grown(first, own[0], other), _grown(second, own[1], other)
-                    third, fourth = _grown(third, own[2], other), _grown(fourth, own[3], other)
-                for place, four in enumerate((first, second, third, fourth)):
-                    for lane, vector in enumerate(four):
-                        store(lanes, (4 * place + lane) * _LANES, vector)
-                for down in range(min(3, last - left) + 1):
-                    for across in range(min(3, last - right) + 1):
-                        total = 0.0
-                        for lane in range(_LANES):
-                            total += lanes[down, across, lane]
-                        sums[left + down, right + across] += total
-    for left in range(n_columns):
-        for row in range(whole, n_rows):
-            for right in range(left, n_columns):
-                sums[left, right] += values[left, row] * values[right, row]
-
-
-@kernel
-def _four(values: Floats, column: int, row: int) -> Any:
-    """Load from four columns on, repeating the last one where they run out."""
-    last, n_rows = values.shape[0] - 1, values.shape[1]
-    return (
-        load(values, column * n_rows + row),
-        load(values, min(column + 1, last) * n_rows + row),
-        load(values, min(column + 2, last) * n_rows + row),
-        load(values, min(column + 3, last) * n_rows + row),
-    )
-
-
-@kernel
-def _grown(sums: Any, own: Any, other: Any) -> Any:
-    return (
-        sums[0] + own * other[0],
-        sums[1] + own * other[1],
-        sums[2] + own * other[2],
-        sums[3] + own * other[3],
-    )
 
 
 @kernel

@@ -37,7 +37,6 @@ class Workers:
             raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
         self._n_jobs = n_jobs
         self._pool: ThreadPoolExecutor | None = None
-        self._busy = False
 
     def __enter__(self) -> Self:
         return self
@@ -61,10 +60,10 @@ class Workers:
         """Apply a function to each task, keeping their order.
 
         ``work`` is a rough count of the simple operations in all tasks. A call from inside a
-        task runs in that task's thread. Short tasks keep Ctrl-C prompt.
+        task gets the help of threads that fall idle. Short tasks keep Ctrl-C prompt.
         """
         todo = list(tasks)
-        if len(todo) < 2 or work < _LEAST_PARALLEL_WORK or self._busy or self.n_threads < 2:
+        if len(todo) < 2 or work < _LEAST_PARALLEL_WORK or self.n_threads < 2:
             return [function(task) for task in todo]
         self._pool = self._pool or ThreadPoolExecutor(self.n_threads - 1, "roughcut")
         results: list[Any] = [None] * len(todo)
@@ -77,15 +76,11 @@ class Workers:
             finally:
                 waiting.clear()  # after an error or Ctrl-C, the other threads stop too
 
-        self._busy = True
-        try:
-            others = [self._pool.submit(drain) for _ in range(min(self.n_threads, len(todo)) - 1)]
-            drain()
-            for other in others:
-                if not other.cancel():
-                    other.result()
-        finally:
-            self._busy = False
+        others = [self._pool.submit(drain) for _ in range(min(self.n_threads, len(todo)) - 1)]
+        drain()
+        for other in others:
+            if not other.cancel():  # only threads at work are waited for, so none waits forever
+                other.result()
         return results
 
     def in_waves(

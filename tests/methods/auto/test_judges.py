@@ -11,6 +11,7 @@ from roughcut.kernels.workers import Workers
 from roughcut.methods.auto.additive import AdditiveJudge
 from roughcut.methods.auto.cases import Cases
 from roughcut.methods.auto.features import Ranked, Terms
+from roughcut.methods.auto.row_sums import RowSums
 from roughcut.table.convert import as_table
 from tests.naive import auto as naive
 
@@ -125,7 +126,7 @@ def judge_of(n_classes, n_rows=300):
     cases = Cases(
         y.astype(float), n_classes, np.ones(n_rows), np.ones(n_rows), np.arange(n_rows), False
     )
-    return AdditiveJudge(Terms(np.float32(X), np.array([0, 1, 2, 3, 6])), cases), X, y
+    return AdditiveJudge(Terms(np.float32(X), np.array([0, 1, 2, 3, 6])), cases, Workers()), X, y
 
 
 def library_predictions(n_classes, X, y, new):
@@ -162,3 +163,28 @@ def test_the_exact_gain_is_the_score_test():
     gain = judge.gains(state, np.array([2, 3])).gain[1]
     assert 2 * 300 * gain + 3 == pytest.approx(expected, abs=0.3)
     assert judge.rough_gains(state).gain[3] == pytest.approx(gain, rel=0.3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_fit_on_many_rows_ends_at_the_optimum_from_any_start(n_classes):
+    judge, X, y = judge_of(n_classes, 6000)
+    expected = library_predictions(n_classes, X[:3], y, X[:3])
+    for near in (None, judge.state((0, 1, 2, 3)), judge.state((3, 2))):
+        fit = judge.state((0, 1, 2), near).fit
+        np.testing.assert_allclose(fit.predictions, expected, atol=0.02)
+        hessians = [(fit.design * x) @ fit.design.T for x in fit.curvature]
+        np.testing.assert_allclose(fit.hessian, hessians, atol=5, rtol=0.02)
+
+
+@given(SEEDS, st.sampled_from([1, 17, 1500, 5003]), st.integers(1, 14), st.integers(1, 7))
+def test_sums_over_rows_match_their_formulas(seed, n_rows, n_left, n_right):
+    rng = np.random.default_rng(seed)
+    left, right, weights = (rng.random((n, n_rows), np.float32) for n in (n_left, n_right, 3))
+    sums = RowSums(Workers())
+    for other in (right, None):
+        operands = map(np.float64, (weights, left, left if other is None else other))
+        expected = np.einsum("kr,ir,jr->kij", *operands)
+        np.testing.assert_allclose(sums.products(weights, left, other), expected, rtol=1e-5)
+    np.testing.assert_allclose(sums.dots(left, right), np.float64(left) @ right.T, rtol=1e-5)
+    squares = np.float64(left) ** 2 @ weights[0]
+    np.testing.assert_allclose(sums.squares(weights[0], left), squares, rtol=1e-5)

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, starts_of
+from roughcut.kernels.workers import Workers
 from roughcut.methods.auto.cases import Cases
 from roughcut.methods.auto.features import Terms
 from roughcut.methods.auto.gains import Gains
 from roughcut.methods.auto.glm import Fit, Model
+from roughcut.methods.auto.row_sums import RowSums
 
 
 class AdditiveState(NamedTuple):
@@ -21,9 +23,9 @@ class AdditiveState(NamedTuple):
 class AdditiveJudge:
     """Score tests against a fitted model: rough for all columns, exact for a few."""
 
-    def __init__(self, terms: Terms, cases: Cases) -> None:
-        self._cases = cases
-        self.model = Model(cases)
+    def __init__(self, terms: Terms, cases: Cases, workers: Workers) -> None:
+        self._cases, self._sums = cases, RowSums(workers)
+        self.model = Model(cases, self._sums)
         self._shares = cases.row_shares
         self._set_terms(terms)
 
@@ -41,7 +43,7 @@ class AdditiveJudge:
 
     def _set_terms(self, terms: Terms) -> None:
         self.terms = terms
-        self.variances = np.einsum("tr,tr,r->t", terms.values, terms.values, self._shares) + 1e-12
+        self.variances = self._sums.squares(self._shares, terms.values) + 1e-12
         self._covariances: dict[int, Floats] = {}
         self._clustering = self._cases.clustering(terms.values) if self._cases.grouped else None
 
@@ -55,7 +57,8 @@ class AdditiveJudge:
         """Return the covariance of every term with each of a column's terms."""
         if column not in self._covariances:
             own = self.terms.values[self.owned((column,))]
-            self._covariances[column] = self.terms.values @ (own * self._shares).T
+            products = self._sums.products(self._shares[None], self.terms.values, own)
+            self._covariances[column] = products[0].astype(np.float32)
         return self._covariances[column]
 
     def state(self, columns: tuple[int, ...], near: AdditiveState | None = None) -> AdditiveState:
@@ -66,8 +69,7 @@ class AdditiveJudge:
         start = self.model.null_coefficients(len(design))
         if near:
             _, here, there = np.intersect1d(owned, self.owned(near.columns), return_indices=True)
-            start[:, 0] = near.fit.coefficients[:, 0]
-            start[:, 1 + here] = near.fit.coefficients[:, 1 + there]
+            start[:, [0, *(1 + here)]] = near.fit.confined_to(np.append(0, 1 + there))
         return AdditiveState(columns, self.model.fit(design, start))
 
     def worth(self, state: AdditiveState, column: int) -> float:
@@ -87,7 +89,7 @@ class AdditiveJudge:
             gram += (self.model.ridge / information.mean() + 1e-5) * np.eye(len(gram))
             explained = np.vecdot(shared @ np.linalg.inv(gram).astype(np.float32), shared)
             left = np.maximum(left - explained, 1e-4 * left)
-        slopes = fit.residuals @ self.terms.values.T
+        slopes = self._sums.dots(self.terms.values, fit.residuals).T
         precision = information * left + self.model.ridge
         statistics = (slopes**2 / precision).sum(axis=0)
         freedom = 1 - self.model.ridge / precision
@@ -103,7 +105,7 @@ class AdditiveJudge:
         information, relief = self.model.partial_information(fit, values)
         information *= owners[:, None] == owners
         inverse = np.linalg.inv(information + self.model.ridge * np.eye(owned.size))
-        slopes = fit.residuals @ values.T
+        slopes = self._sums.dots(values, fit.residuals).T
         freedom = 1 - self.model.ridge * np.diagonal(inverse, axis1=1, axis2=2)
         inflation = self._inflation(fit, owned)
         # Easing the ridge does help a model, but it is no evidence that a column knows more.
@@ -119,7 +121,7 @@ class AdditiveJudge:
         if not cases.n_classes:
             values = self.terms.values[owned]
             squares = fit.residuals[0] ** 2 / cases.repeats.astype(np.float32)
-            robust = np.einsum("tr,tr,r->t", values, values, squares)
+            robust = self._sums.squares(squares, values)
             inflation = np.maximum(robust / (variances * cases.size * fit.dispersion), 1)
         if self._clustering is not None:
             inflation *= (

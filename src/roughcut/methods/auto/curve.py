@@ -37,7 +37,8 @@ def size_curve(panel: Panel, ranked: Ranked, states: list[State]) -> SizeCurve:
 
     metric = {0: "R²", 2: "AUC"}.get(cases.n_classes, "accuracy")
     constant = {0: 0.0, 2: 0.5}.get(cases.n_classes) if cases.n_classes <= 2 else cases.shares.max()
-    return SizeCurve(metric, [float(constant or 0), *map(best, states[1:])])
+    scores = panel.workers.map(best, states[1:], len(states) * judge.cost)
+    return SizeCurve(metric, [float(constant or 0), *scores])
 
 
 def _refined(cells: Integers, values: Floats) -> Integers:

@@ -6,8 +6,9 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.methods.auto.cases import Cases
+from roughcut.methods.auto.row_sums import RowSums
 
-_MOST_STEPS = 12
+_MOST_STEPS, _GUIDED_STEPS = 12, 4
 _ROUGH_ROWS = 2000
 _SETTLED = 0.2  # nats still to gain over all rows, far below what a test could notice
 
@@ -16,8 +17,8 @@ class Fit(NamedTuple):
     """A fitted model. Arrays have a first axis of outputs: one, or one per class beyond two.
 
     ``residuals`` and ``curvature`` are the loss's derivatives by each row's output, times the
-    row's mass. ``inverse`` inverts each output's own block of the Hessian. ``loss`` includes the
-    penalty, and ``dispersion`` is the errors' variance (1 for classes).
+    row's mass. ``hessian`` has each output's own block, and ``inverse`` inverts those. ``loss``
+    includes the penalty, and ``dispersion`` is the errors' variance (1 for classes).
     """
 
     design: Floats
@@ -25,16 +26,24 @@ class Fit(NamedTuple):
     predictions: Floats
     residuals: Floats
     curvature: Floats
+    hessian: Floats
     inverse: Floats
     loss: float
     dispersion: float
+
+    def confined_to(self, terms: Integers) -> Floats:
+        """Return the coefficients of some terms, moved to make up for the loss of the others."""
+        if terms.size == len(self.design):
+            return self.coefficients[:, terms]
+        own = self.hessian[:, terms]
+        return np.linalg.solve(own[:, :, terms], own @ self.coefficients[:, :, None])[:, :, 0]
 
 
 class Model:
     """The loss of one target. The first row of every design is the unpenalised intercept."""
 
-    def __init__(self, cases: Cases) -> None:
-        self.cases = cases
+    def __init__(self, cases: Cases, sums: RowSums) -> None:
+        self.cases, self.sums = cases, sums
         self._mass = cases.mass.astype(np.float32)
         n_classes = cases.n_classes
         self._softmax = n_classes > 2
@@ -65,12 +74,13 @@ class Model:
         n_rough = 2 if n_rows > 2 * _ROUGH_ROWS and self.cases.n_classes else 0
         for number in range(_MOST_STEPS):
             residuals, curvature = self._derivatives(predictions)
-            if number == 0 or number >= n_rough:
-                rows = slice(_ROUGH_ROWS if number < n_rough else n_rows)
-                inverse = self._inverse(
-                    curvature[:, rows] * (n_rows / rows.stop), design[:, rows], penalty
-                )
-            slope = residuals @ design.T - penalty * coefficients
+            # Across classes the inverse only guides the step, so a rough or an old one will do.
+            exact = number >= n_rough and not self._softmax
+            if exact or number % _GUIDED_STEPS == 0:
+                rows = slice(_ROUGH_ROWS if n_rough and not exact else n_rows)
+                hessian = self._hessian(curvature[:, rows] * (n_rows / rows.stop), design, penalty)
+                inverse = np.linalg.inv(hessian)
+            slope = self.sums.dots(design, residuals).T - penalty * coefficients
             step = self._newton_step(design, predictions, inverse, penalty, slope)
             moved = False
             if np.vdot(slope, step) > _SETTLED * self._dispersion(residuals, len(design)):
@@ -80,12 +90,23 @@ class Model:
                         coefficients, (predictions, loss) = coefficients + length * step, tried
                         break
             # A quantity's loss is a parabola: one step ends it, and its Hessian never changes.
-            if (not moved and number >= n_rough) or not self.cases.n_classes:
+            if (not moved and (exact or self._softmax)) or not self.cases.n_classes:
                 break
         residuals, curvature = self._derivatives(predictions)
+        if self._softmax:
+            hessian = self._hessian(curvature, design, penalty)
+            inverse = np.linalg.inv(hessian)
         dispersion = self._dispersion(residuals, len(design))
         return Fit(
-            design, coefficients, predictions, residuals, curvature, inverse, loss, dispersion
+            design,
+            coefficients,
+            predictions,
+            residuals,
+            curvature,
+            hessian,
+            inverse,
+            loss,
+            dispersion,
         )
 
     def partial_information(self, fit: Fit, terms: Floats) -> tuple[Floats, Floats]:
@@ -93,12 +114,13 @@ class Model:
 
         Also return the slope that they owe to the ridge: any copy of a fitted term would ease it.
         """
-        own = self._weighted_products(fit.curvature, terms).astype(np.float64)
+        own = self._weighted_products(fit.curvature, terms)
         shared = self._weighted_products(fit.curvature, terms, fit.design)
         floor = 1e-4 * np.eye(len(terms)) * own
         nearly_all_ridge = np.diag([0] + [0.95 * self.ridge] * (len(fit.design) - 1))
-        unpenalised = np.linalg.inv(fit.inverse) - nearly_all_ridge
-        relief = shared @ np.linalg.solve(unpenalised, (fit.residuals @ fit.design.T)[:, :, None])
+        unpenalised = fit.hessian - nearly_all_ridge
+        slope = self.sums.dots(fit.design, fit.residuals).T
+        relief = shared @ np.linalg.solve(unpenalised, slope[:, :, None])
         return own + floor - shared @ fit.inverse @ shared.mT, relief[:, :, 0]
 
     def held_out(self, fit: Fit, rows: Integers) -> Floats:
@@ -113,11 +135,11 @@ class Model:
         )
         return self._link(outputs)[0]
 
-    def _inverse(self, curvature: Floats, design: Floats, penalty: Floats) -> Floats:
-        hessian = self._weighted_products(curvature.astype(np.float32), design).astype(np.float64)
+    def _hessian(self, curvature: Floats, design: Floats, penalty: Floats) -> Floats:
+        hessian = self._weighted_products(curvature, design)
         # The relative part keeps float32 rounding from making a collinear design indefinite.
         hessian += np.eye(len(design)) * (penalty + 1e-5 * hessian.diagonal(0, 1, 2))[:, None]
-        return np.linalg.inv(hessian)
+        return hessian
 
     def _link(self, outputs: Floats) -> tuple[Floats, Floats]:
         """Return the predictions and the log-partition, whose derivative they are."""
@@ -152,21 +174,23 @@ class Model:
     def _weighted_products(
         self, weights: Floats, left: Floats, right: Floats | None = None
     ) -> Floats:
-        """Return ``left · diag(weights[k]) · rightᵀ`` by output; ``right`` defaults to ``left``."""
-        products = []
-        for row_weights in weights:
-            first, second = left, right
-            if self._softmax:  # most rows are sure not to be of any one class
-                rows = np.flatnonzero(row_weights > 0.02 * row_weights.mean())
-                if 2 * rows.size < row_weights.size:
-                    row_weights, first = row_weights[rows], left.take(rows, axis=1)
-                    second = None if right is None else right.take(rows, axis=1)
-            if second is None:
-                scaled = first * np.sqrt(row_weights)
-                products.append(scaled @ scaled.T)
-            else:
-                products.append((first * row_weights) @ second.T)
-        return np.stack(products)
+        """Do ``RowSums.products``, less the rows that are sure not to be of an output's class."""
+        if not self._softmax:
+            return self.sums.products(weights, left, right)
+        doubtful = weights > 0.02 * weights.mean(axis=1, keepdims=True)
+        few = 3 * np.count_nonzero(doubtful, axis=1) < weights.shape[1]
+        products = np.empty((len(weights), len(left), len(left if right is None else right)))
+        products[~few] = self.sums.products(weights[~few], left, right)
+
+        def fill(output: int) -> None:
+            rows = np.flatnonzero(doubtful[output])
+            series = (
+                x.take(rows, axis=1) for x in (weights[output, None], left, right) if x is not None
+            )
+            products[output] = self.sums.products(*series)[0]
+
+        self.sums.workers.map(fill, np.flatnonzero(few).tolist(), few.sum() * left.size // 8)
+        return products
 
     def _newton_step(
         self, design: Floats, predictions: Floats, inverse: Floats, penalty: Floats, slope: Floats
@@ -182,7 +206,7 @@ class Model:
                 break
             moved = (direction.astype(np.float32) @ design) * predictions
             moved -= predictions * moved.sum(axis=0)
-            pushed = (moved * self._mass) @ design.T + penalty * direction
+            pushed = self.sums.products(self._mass[None], design, moved)[0].T + penalty * direction
             length = progress / max(float(np.vdot(direction, pushed)), 1e-30)
             step, rest = step + length * direction, rest - length * pushed
             guided = (inverse @ rest[:, :, None])[:, :, 0]

@@ -109,16 +109,22 @@ class FirstRound:
         self, state: State, columns: Integers, near: NeighbourGains, completing: list[Pair]
     ) -> list[Offer]:
         panel = self._panel
-        straight, curved = panel.ask_both(state, lambda judge, own: judge.gains(own, columns))
+        completing = [(column, joint) for column, joint in completing if column in columns]
+        with_joints = np.array([*columns, *(joint for _, joint in completing)])
+        straight, curved = panel.ask_both(
+            state,
+            lambda judge, own: judge.gains(own, with_joints if judge is panel.curved else columns),
+        )
         # Markov's inequality bounds the chance of a held-out likelihood ratio.
         variance = (1 if panel.cases.n_classes else 2 * near.loss + 1e-6) * self._design_effect
         near_chance = np.exp(-panel.neighbours.size * np.maximum(near.gain, 0) / variance)
-        chance = np.minimum(2 * np.minimum(straight.chance, curved.chance), near_chance)
-        for column, joint in completing:
-            for place in np.flatnonzero(columns == column):
-                together = panel.curved.gains(state.curved, np.array([joint]))
-                curved.gain[place] = max(curved.gain[place], together.gain[0])
-                chance[place] = min(chance[place], together.chance[0] * panel.n_columns)
+        chance = np.minimum(
+            2 * np.minimum(straight.chance, curved.chance[: columns.size]), near_chance
+        )
+        for together, (column, _) in enumerate(completing, start=columns.size):
+            place = np.argmax(columns == column)
+            curved.gain[place] = max(curved.gain[place], curved.gain[together])
+            chance[place] = min(chance[place], curved.chance[together] * panel.n_columns)
         scaled = _times(state.weights, near.scale)
         return [
             Offer(

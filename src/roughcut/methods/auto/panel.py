@@ -32,10 +32,9 @@ class Panel:
         parts = spans(n_columns, (1 << 16) // n_rows)
         views = workers.map(lambda part: view(ranked, part, cases), parts, 20 * ranked.values.size)
         self.cases, self.n_columns, self.workers = cases, n_columns, workers
-        self.straight = AdditiveJudge(
-            Terms.stack([x for part in views for x in part.straight]), cases
-        )
-        self.curved = AdditiveJudge(Terms.stack([x for part in views for x in part.curved]), cases)
+        straight = Terms.stack([x for part in views for x in part.straight])
+        curved = Terms.stack([x for part in views for x in part.curved])
+        self.straight, self.curved = (AdditiveJudge(x, cases, workers) for x in (straight, curved))
         places = np.concatenate([part.places for part in views])
         caps = np.concatenate([part.caps for part in views])
         self.neighbours = NeighbourJudge(places, caps, cases, workers)

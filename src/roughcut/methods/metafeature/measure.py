@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.kernels.moments import add_histograms, add_products, central_sums
+from roughcut.kernels.moments import add_histograms, central_sums
+from roughcut.kernels.products import add_products
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import count_log_count
 from roughcut.methods.metafeature.correlation import Correlations, check_width, correlations
@@ -167,7 +168,8 @@ def _sum_and_count(
         parts.append(np.zeros((5 + paired * n_bins.size, n_bins.size)))
         central_sums(values, parts[-1])
         if paired:
-            add_products(values, parts[-1][5:])
+            alike = np.ones((1, values.shape[1]))
+            add_products(values, values, alike, True, 0, alike.size, parts[-1][None, 5:])
     return _pooled(parts), counts
 
 
