@@ -1,3 +1,4 @@
+import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
@@ -109,6 +110,19 @@ def test_a_table_that_is_never_made_gives_the_same_level_of_chance(X, n_classes,
             found.append(table.information(range(n_given)))
     np.testing.assert_allclose(found[0].expected_g, found[1].expected_g, atol=1e-8)
     np.testing.assert_array_equal(found[0].freedom, found[1].freedom)
+
+
+def test_many_strata_of_many_classes_take_no_table_of_both():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers([50_000, 3], size=(100_000, 2)), np.arange(100_000) % 1000
+    table = coded(X, y)
+    table.information([0])  # compiling takes memory too
+    tracemalloc.start()
+    found = table.information([0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200 * len(X)
+    assert found.bits.tolist() == [0, pytest.approx(naive.information(X[:, 1], y, X[:, 0]))]
 
 
 @pytest.mark.parametrize("n_rows", [131_072, 300_001])

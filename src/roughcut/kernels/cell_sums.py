@@ -17,16 +17,17 @@ _WELL_FILLED = 20.0
 
 
 class Strata(NamedTuple):
-    """The rows ``by_class[stratum, class]``, and the degrees of freedom of a cell in each stratum.
+    """The rows of each class that stratum ``s`` holds: ``members[starts[s]:starts[s + 1]]``.
 
-    Columns share the expected G of small cells, ``known[starts[stratum] + size]``, which is 0 until
-    one has needed it. Larger sizes read the next stratum's size 0, which stays so. Threads that
-    race for an entry write the same number.
+    Columns share the expected G of small cells, ``known[firsts[s] + size]``, which is 0 until one
+    has needed it. Larger sizes read the next stratum's size 0, which stays so. Threads that race
+    for an entry write the same number.
     """
 
-    by_class: Integers
-    freedom: Integers
+    members: Integers
     starts: Integers
+    freedoms: Integers
+    firsts: Integers
     known: Floats
 
 
@@ -122,9 +123,10 @@ def expected_g(size: int, by_class: Integers) -> float:
 
 @kernel
 def _learn_g(strata: Strata, stratum: int, size: int) -> float:
-    expected = expected_g(size, strata.by_class[stratum])
-    if strata.starts[stratum] + size < strata.starts[stratum + 1]:
-        strata.known[strata.starts[stratum] + size] = expected
+    members, starts, _, firsts, known = strata
+    expected = expected_g(size, members[starts[stratum] : starts[stratum + 1]])
+    if firsts[stratum] + size < firsts[stratum + 1]:
+        known[firsts[stratum] + size] = expected
     return expected
 
 
@@ -137,7 +139,7 @@ def sum_class_counts(
     Adds to the four rows of ``sums``: size·ln(size) of the cells, count·ln(count) of their
     classes, their expected G in their stratum ``of_cell``, and their degrees of freedom.
     """
-    _, freedoms, firsts, known = strata
+    _, _, freedoms, firsts, known = strata
     for column in range(starts.size - 1):
         for cell in range(starts[column], starts[column + 1]):
             size = int(np.int64(0))  # for a plain 0, Numba compiles the callees twice
@@ -154,16 +156,16 @@ def sum_class_counts(
 
 @kernel
 def sum_thin_cells(
-    codes: Integers, n_levels: int, keys: Integers, starts: Integers, strata: Strata
+    codes: Integers, n_levels: int, runs: Integers, starts: Integers, strata: Strata
 ) -> tuple[float, float, float, float]:
     """Return the sums of ``sum_class_counts`` for one column, without making its table.
 
-    The rows are sorted by ``keys``, which number their stratum and class. Each stratum's begin at
-    its entry in ``starts``.
+    The rows are sorted by stratum, each of which begins at its entry in ``starts``, and within
+    that into ``runs`` of one class.
     """
     sizes, used = np.zeros(n_levels, np.int64), np.empty(n_levels + 1, np.uint32)
-    counts, counted_keys = np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64)
-    _, freedoms, firsts, known = strata
+    counts, counted_runs = np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64)
+    _, _, freedoms, firsts, known = strata
     cells = classes = total_g = freedom = 0.0
     for stratum in range(starts.size - 1):
         n_used = np.uint64(0)
@@ -172,9 +174,9 @@ def sum_thin_cells(
             used[n_used] = level
             n_used += np.uint64(sizes[level] == 0)
             sizes[level] += 1
-            finished = counts[level] * (counted_keys[level] != keys[row])
+            finished = counts[level] * (counted_runs[level] != runs[row])
             classes += count_log_count(finished)
-            counts[level], counted_keys[level] = counts[level] - finished + 1, keys[row]
+            counts[level], counted_runs[level] = counts[level] - finished + 1, runs[row]
         for place in range(n_used):
             size, sizes[used[place]] = sizes[used[place]], 0
             cells += count_log_count(size)

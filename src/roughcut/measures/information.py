@@ -9,6 +9,9 @@ import numpy as np
 
 from roughcut.arrays import Array, Floats
 
+# Sums that are equal but for their order differ by fewer bits than this.
+_ROUNDING = 1e-12
+
 
 def count_log_count(counts: Array) -> Floats:
     """Return ``count * ln(count)`` for whole counts; an empty cell gives 0."""
@@ -65,10 +68,10 @@ class Information:
         """Build from ``sum_class_counts`` of each column joined with Z, and of Z alone."""
         cells, by_class, expected, freedom = columns - given[:, None]
         per_bit = n_rows * math.log(2)
-        bits = np.maximum((by_class - cells) / per_bit, 0)
-        return cls(
-            bits, -cells / per_bit, (given[0] - given[1]) / per_bit, expected, freedom, n_rows
+        bits, entropy = (
+            np.where(x > _ROUNDING * per_bit, x / per_bit, 0) for x in (by_class - cells, -cells)
         )
+        return cls(bits, entropy, (given[0] - given[1]) / per_bit, expected, freedom, n_rows)
 
     @property
     def excess(self) -> Floats:

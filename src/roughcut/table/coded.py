@@ -14,7 +14,7 @@ from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import Information
 from roughcut.progress import advance
 from roughcut.table.bins import Bins, class_codes
-from roughcut.table.class_sums import ClassSums
+from roughcut.table.class_sums import ClassSums, SortedRows
 from roughcut.table.large.table import LargeTable
 from roughcut.table.partition import Partition
 from roughcut.table.sets import Sets
@@ -174,19 +174,29 @@ class CodedTable:
     def information(self, given: Sequence[int] | Partition = ()) -> Information:
         """Measure what each column says about the class, once ``given`` is known."""
         strata = given if isinstance(given, Partition) else self.partition(given)
-        n_classes, key = self.classes.size, strata.cross(self.classes)
-        jobs, thin, sizes = self._plan(key, max(self.n_rows, _FEW_CELLS))
-        sums = ClassSums(sizes.reshape(-1, n_classes), self.n_levels.size)
+        n_classes, n_columns = self.classes.size, self.n_levels.size
+        most_cells = max(self.n_rows, _FEW_CELLS)
+        ordered = cache(partial(SortedRows.of, strata, self.classes))
 
         def from_dense(count: Callable[[], Tables]) -> None:
             columns, starts, counts = count()
             of = np.tile(np.arange(strata.size), len(counts))
             sums.add(columns, counts.reshape(-1, n_classes), of, starts * strata.size)
 
-        self.workers.map(from_dense, jobs, self._work)
+        def from_rows(rows: SortedRows, column: int) -> None:
+            sums.add_thin(column, self.column(column), rows)
+
+        thin: Integers = np.arange(n_columns)
+        if strata.size * n_classes > most_cells:
+            sums = ClassSums.of_rows(ordered(), n_columns)
+        else:
+            jobs, thin, sizes = self._plan(strata.cross(self.classes), most_cells)
+            sums = ClassSums.of_table(sizes.reshape(-1, n_classes), n_columns)
+            self.workers.map(from_dense, jobs, self._work)
         if thin.size:
-            add, work = sums.adder(key), 4 * thin.size * self.n_rows
-            self.workers.map(lambda column: add(column, self.column(column)), thin.tolist(), work)
+            self.workers.map(
+                partial(from_rows, ordered()), thin.tolist(), 4 * thin.size * self.n_rows
+            )
         return sums.information()
 
     def pair_sums(self, *, occupied: bool = False) -> Floats:
@@ -274,7 +284,7 @@ class CodedTable:
         keys = key.codes.astype(np.int32, copy=False) if columns.size else key.codes
         largest = max(self.n_rows, key.size * int(self.n_levels[columns].max(initial=1)))
         jobs += [
-            partial(from_rows, columns[part]) for part in spans(columns.size, (1 << 20) // largest)
+            partial(from_rows, columns[part]) for part in spans(columns.size, (1 << 18) // largest)
         ]
         return Plan(jobs, np.flatnonzero(left & ~dense), sizes)
 

@@ -57,7 +57,7 @@ def medians(table: Table, scaled: Scaled, counts: Integers, n_bins: Integers) ->
                 pair = np.where(inside, sifted.least[place], sifted.above[place])
             else:
                 pair = np.sort(np.concatenate([*sifted.kept[place], sifted.above[[place]]]))[middle]
-            found[todo[place]] = pair.mean()
+            found[todo[place]] = (pair[0] + pair[1]) / 2
         low, high, crowded = _narrow(low, high, sifted.counts, np.full(todo.size, _BINS), rank)
         low, high = np.maximum(low, sifted.least)[again], np.minimum(high, sifted.most)[again]
         todo, crowded = todo[again], crowded[again]

@@ -90,7 +90,7 @@ class LargeCoded(CodedTable):
         n_strata = prod(self.n_levels[list(given)].tolist())
         joint = self._joint(list(given), np.arange(n_columns), n_classes)
         strata, by_class = _by_cell(joint.pop(), n_classes)
-        sums = ClassSums(by_class, n_columns)
+        sums = ClassSums.of_table(by_class, n_columns)
         for column, tally in enumerate(joint):
             cells, counts = _by_cell(tally, n_classes)
             of = np.searchsorted(strata, cells % n_strata)
