@@ -160,3 +160,15 @@ def test_what_would_not_fit_is_refused_before_it_is_expanded(tmp_path, monkeypat
     for name in ("a.csv", "a.gz", "a.arff", "a.xlsx"):
         with pytest.raises(InputError, match=r"would take .* GB"):
             read_table(tmp_path / name)
+
+
+def test_a_very_wide_file_is_the_same_whole_or_in_pieces(tmp_path, monkeypatch):
+    path, width = tmp_path / "a.csv", 25_001
+    rows = [[f"c{j}" for j in range(width)]]
+    rows += [[f"{i + j}.5" for j in range(width - 1)] + [label] for i, label in enumerate("xyx")]
+    path.write_text("\n".join(map(",".join, rows)))
+    whole = read_table(path)
+    assert whole.rows() == [(*map(float, row[:-1]), row[-1]) for row in rows[1:]]
+    assert scan_file(path).frame.collect().equals(whole)
+    monkeypatch.setattr("roughcut.files.delimited.memory_size", lambda: 0)
+    assert scan_file(path).frame.collect().equals(whole)

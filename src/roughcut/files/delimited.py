@@ -23,7 +23,7 @@ from roughcut.files.dialect import (
     rows_are_full,
 )
 from roughcut.files.layout import find_layout, usual_width
-from roughcut.files.limits import check_shape
+from roughcut.files.limits import check_shape, memory_size
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading
 from roughcut.files.record import Record
@@ -34,6 +34,9 @@ from roughcut.progress import advance
 _BLOCK_CELLS = 1 << 22
 _MOST_HEAD_CELLS = 1 << 20
 _NARROW = 100
+# polars reads a path in small pieces, each with an array for every column. Past this width, those
+# outweigh the file.
+_MOST_PIECED_COLUMNS = 25_000
 _MOST_LINES_COUNTED = 500_000
 _PADDED = "^0[0-9]+$"
 _FAILURE = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
@@ -48,8 +51,9 @@ class _IrregularError(Exception):
 
 
 def read_delimited(source: Source, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
-    """Read delimited text. With ``lazy``, all rows are checked but none is held."""
+    """Read delimited text. With ``lazy``, all rows are checked but, as a rule, none is held."""
     text = _Delimited(source, how)
+    lazy = lazy and not text.held
     if not text.plainly_irregular:
         try:
             return text.read(lazy)
@@ -88,6 +92,9 @@ class _Delimited:
         # What polars reads: the file itself, or else the rewritten rows.
         self._data, self._separator, self._above = source.data, separator, self.skipped
         self._checked, self._shown = False, 0
+        self.held = self.width > _MOST_PIECED_COLUMNS and source.size < memory_size() / 16
+        if self.held:
+            self._data = source.start(source.size)
 
     def rewrite(self) -> None:
         """Check every row, and let polars read a regular copy."""

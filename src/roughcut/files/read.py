@@ -97,7 +97,7 @@ def read_file(path: Path, how: ReadOptions = AS_FOUND) -> Reading[pl.DataFrame]:
 def scan_file(path: Path, how: ReadOptions = AS_FOUND) -> Reading[pl.LazyFrame]:
     """Check every row and settle the kinds in bounded memory, and return a lazy frame.
 
-    Workbooks and ARFF files are read whole all the same.
+    Workbooks, ARFF files and very wide text files that fit are read whole all the same.
     """
     reading = _read(path, how, lazy=True)
     return replace(reading, frame=reading.frame.lazy())
