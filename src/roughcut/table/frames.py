@@ -107,7 +107,8 @@ def locate_columns(
 def take_columns(frame: Any, positions: Sequence[int]) -> Any:
     """Return a frame or matrix of the same library with only these columns."""
     if isinstance(frame, np.ndarray):
-        return frame[:, positions]
+        by_row = frame.flags.c_contiguous  # each way is some three times faster on its layout
+        return frame.take(np.array(positions, np.intp), axis=1) if by_row else frame[:, positions]
     if is_sparse(frame):
         return (frame if frame.format == "csc" else frame.tocsr())[:, list(positions)]
     library = library_of(frame)

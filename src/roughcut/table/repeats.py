@@ -72,21 +72,23 @@ def _may_hold_copies(table: Table, columns: Integers) -> bool:
     # Among so many rows, they would give some fifty equal pairs.
     size = int(32 * table.n_rows**0.5)
     if size >= table.n_rows:
-        return _repeats_a_row(table, columns)
+        return bool(repeated_rows(table, columns).size)
     rows = np.random.default_rng(0).choice(table.n_rows, size, replace=False, shuffle=False)
     probe = table.take(np.sort(rows))
-    if not _repeats_a_row(probe, columns):
+    if not repeated_rows(probe, columns).size:
         return False
     # Rows drawn by position show a few that have many copies; by content, many that have a few.
     samples = (draw_sample(x, columns, size, 0) for x in (probe, table))
     return any(_inflated(sample, natural_repeats(sample, columns)) for sample in samples)
 
 
-def _repeats_a_row(table: Table, columns: Integers) -> bool:
-    for some in (columns[:_GLANCED_COLUMNS], columns):
-        hashes = row_hashes(table, some, 0)
+def repeated_rows(table: Table, columns: Integers) -> Integers:
+    """Return the rows that another equals on ``columns``, and any whose hash is equal by luck."""
+    rows: Integers = np.arange(table.n_rows)
+    for some in (columns[:_GLANCED_COLUMNS], columns)[: 1 + (columns.size > _GLANCED_COLUMNS)]:
+        hashes = row_hashes(table if rows.size == table.n_rows else table.take(rows), some, 0)
         if not (repeated := repeated_values(hashes)).size:
-            return False
+            return rows[:0]
         # Left to choose, NumPy 2.0 takes a way that overflows on such large numbers.
-        table = table.take(np.flatnonzero(np.isin(hashes, repeated, kind="sort")))
-    return True
+        rows = rows[np.isin(hashes, repeated, kind="sort")]
+    return rows

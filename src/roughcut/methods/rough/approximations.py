@@ -14,6 +14,7 @@ from roughcut.measures.fuzzy_regions import Space
 from roughcut.measures.fuzzy_relation import SHAPES, Relation
 from roughcut.methods.rough.inputs import coordinates_of, exact_decision_table, space_of
 from roughcut.table.convert import as_table, split_target, with_target
+from roughcut.table.repeats import repeated_rows
 from roughcut.table.schema import Kind
 from roughcut.table.table import TARGET, Table
 from roughcut.table.target import read_vector
@@ -154,10 +155,15 @@ def _lower(table: Table, columns: Integers, fuzzy: Relation | None, concept: Flo
 
 def _blocks(table: Table, columns: Integers) -> Integers:
     """Name each row's block by one of its rows."""
-    decisions = exact_decision_table(table, columns, None)
-    rows, _, starts = decisions.split(decisions.undivided, range(columns.size))
-    blocks = np.arange(table.n_rows)
-    blocks[rows] = np.repeat(rows[starts[:-1]], np.diff(starts))
+    suspects: Integers = np.arange(table.n_rows)
+    blocks = suspects.copy()
+    if not table.small_integers:  # coding takes a sort of each column, which single rows are spared
+        suspects = repeated_rows(table, columns)
+    if suspects.size:
+        part = table if suspects.size == table.n_rows else table.take(suspects)
+        decisions = exact_decision_table(part, columns, None)
+        rows, _, starts = decisions.split(decisions.undivided, range(columns.size))
+        blocks[suspects[rows]] = suspects[np.repeat(rows[starts[:-1]], np.diff(starts))]
     return blocks
 
 
