@@ -45,6 +45,16 @@ def _best(call):
     return *min(runs), result
 
 
+def _in_turns(call):
+    """Return the best seconds on one thread, and ``_best``'s on all. A first run is the slowest."""
+    alone, together = [], []
+    for _ in range(3):
+        with patch.dict(os.environ, OMP_NUM_THREADS="1"):
+            alone.append(_best(call)[0])
+        together.append(_best(call)[:2])
+    return min(alone), min(together)
+
+
 def _timed_steps(job, case, wanted, measure=_best):
     """Yield each step's name before it runs, and then its seconds, peer and call, or a refusal."""
     steps, result = JOBS[job](case), None
@@ -81,11 +91,11 @@ def run_job(job, table, library, wanted, one_thread, folder):
                 yield item
                 continue
             *seconds, peer, call = item
-            yield *seconds, "one thread" if one_thread else peer
             if one_thread:
-                with patch.dict(os.environ, OMP_NUM_THREADS="1"):
-                    yield _best(call)[0]
+                alone, together = _in_turns(call)
+                yield from ((*together, "one thread"), alone)
                 continue
+            yield *seconds, peer
             if (peer, table) not in _peer_seconds:
                 _peer_seconds[peer, table] = _best(partial(PEERS[peer], case))[0]
             yield _peer_seconds[peer, table]

@@ -50,19 +50,21 @@ def pack_sets(
 
 @kernel
 def count_overlaps(left: Integers, right: Integers, overlaps: Integers) -> None:
-    """Add up the rows shared by each left and each right set.
+    """Count the rows shared by each left and each right set.
 
     ``overlaps`` has a row per left set, rounded up to four, and a column per right lane.
     """
     n_words, width = left.shape[1], overlaps.shape[1]
-    for start in range(0, n_words, _CACHED_WORDS):
+    for start in range(0, max(n_words, 1), _CACHED_WORDS):
         words = range(np.uint64(start), np.uint64(min(start + _CACHED_WORDS, n_words)))
         for panel in range(right.shape[0]):
             for slot in range(0, overlaps.shape[0], 4):
                 own, lane, corner = slot // PANEL, slot % PANEL, slot * width + panel * PANEL
-                first, second = load(overlaps, corner), load(overlaps, corner + width)
-                third = load(overlaps, corner + 2 * width)
-                fourth = load(overlaps, corner + 3 * width)
+                first = second = third = fourth = spread(np.int64(0))
+                if start:
+                    first, second = load(overlaps, corner), load(overlaps, corner + width)
+                    third = load(overlaps, corner + 2 * width)
+                    fourth = load(overlaps, corner + 3 * width)
                 for word in words:
                     others = load(right, (panel * n_words + np.int64(word)) * PANEL)
                     first = first + popcount(others & spread(left[own, word, lane]))

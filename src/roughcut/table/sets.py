@@ -50,7 +50,7 @@ class Sets:
     def tables(self, other: Self) -> Integers:
         """Count rows per (level here, level there), for all columns of both tiles."""
         n_sets = self.margins.size - self.starts.size + 1
-        overlaps = np.zeros((-(-n_sets // 4) * 4, len(other.bits) * PANEL), np.int64)
+        overlaps = np.empty((-(-n_sets // 4) * 4, len(other.bits) * PANEL), np.int64)
         count_overlaps(self.bits, other.bits, overlaps)
         counts = np.empty((self.margins.size, other.margins.size), np.int64)
         complete_tables(overlaps, self.starts, self.margins, other.starts, other.margins, counts)

@@ -76,7 +76,7 @@ class InformativeSplitter:
 
     def _gains(self, members: Integers, ruled: Integers) -> Floats:
         """Return each question's gain in nats; 0 where it divides nothing."""
-        counts = np.zeros((len(self._answers) * PANEL, len(self._values) * PANEL), np.int64)
+        counts = np.empty((len(self._answers) * PANEL, len(self._values) * PANEL), np.int64)
         count_overlaps(self._answers & members[:, None], self._values, counts)
         n_yes = np.array([counts[:, 0], self._count_yes(ruled)])
         dividing = np.flatnonzero(((n_yes > 0) & (n_yes < n_yes[:, :1])).all(axis=0)) - 1
