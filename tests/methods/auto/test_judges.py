@@ -182,9 +182,9 @@ def test_sums_over_rows_match_their_formulas(seed, n_rows, n_left, n_right):
     left, right, weights = (rng.random((n, n_rows), np.float32) for n in (n_left, n_right, 3))
     sums = RowSums(Workers())
     for other in (right, None):
-        operands = map(np.float64, (weights, left, left if other is None else other))
-        expected = np.einsum("kr,ir,jr->kij", *operands)
+        operands = weights, left, left if other is None else other
+        expected = np.einsum("kr,ir,jr->kij", *operands, dtype=float)
         np.testing.assert_allclose(sums.products(weights, left, other), expected, rtol=1e-5)
-    np.testing.assert_allclose(sums.dots(left, right), np.float64(left) @ right.T, rtol=1e-5)
-    squares = np.float64(left) ** 2 @ weights[0]
+    np.testing.assert_allclose(sums.dots(left, right), left.astype(float) @ right.T, rtol=1e-5)
+    squares = left.astype(float) ** 2 @ weights[0]
     np.testing.assert_allclose(sums.squares(weights[0], left), squares, rtol=1e-5)
