@@ -1,5 +1,7 @@
+import weakref
 from threading import Barrier, get_ident
 
+import numpy as np
 import pytest
 
 from roughcut.kernels.workers import Workers
@@ -32,6 +34,20 @@ def test_a_thread_that_falls_idle_helps_with_an_inner_map():
             return []
 
         assert sorted(max(workers.map(outer, range(2), MUCH))) == [0, 1]
+
+
+def test_an_inner_map_that_got_no_help_keeps_nothing_alive():
+    both = Barrier(2, timeout=60)
+    with Workers(2) as workers:
+
+        def outer(_):
+            both.wait()
+            results = [weakref.ref(x) for x in workers.map(np.zeros, [1, 2], MUCH)]
+            alive = [x() is not None for x in results]
+            both.wait()
+            return alive
+
+        assert workers.map(outer, range(2), MUCH) == [[False, False]] * 2
 
 
 def test_an_error_in_an_inner_task_reaches_the_caller():

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from numbers import Integral
 from threading import Lock
 from typing import Any, Self, TypeVar
@@ -67,17 +67,15 @@ class Workers:
             return [function(task) for task in todo]
         self._pool = self._pool or ThreadPoolExecutor(self.n_threads - 1, "roughcut")
         results: list[Any] = [None] * len(todo)
-        waiting = list(reversed(range(len(todo))))
 
-        def drain() -> None:
-            try:
-                while (index := _pop(waiting)) is not None:
-                    results[index] = function(todo[index])
-            finally:
-                waiting.clear()  # after an error or Ctrl-C, the other threads stop too
+        def work_on(index: int) -> None:
+            results[index] = function(todo[index])
 
-        others = [self._pool.submit(drain) for _ in range(min(self.n_threads, len(todo)) - 1)]
-        drain()
+        # A cancelled call stays in the pool's queue, so it may hold nothing but this emptied list.
+        waiting = [partial(work_on, index) for index in reversed(range(len(todo)))]
+        n_others = min(self.n_threads, len(todo)) - 1
+        others = [self._pool.submit(_drain, waiting) for _ in range(n_others)]
+        _drain(waiting)
         for other in others:
             if not other.cancel():  # only threads at work are waited for, so none waits forever
                 other.result()
@@ -103,7 +101,15 @@ def spans(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def _pop(waiting: list[int]) -> int | None:
+def _drain(waiting: list[partial[None]]) -> None:
+    try:
+        while call := _pop(waiting):
+            call()
+    finally:
+        waiting.clear()  # after an error or Ctrl-C, the other threads stop too
+
+
+def _pop(waiting: list[partial[None]]) -> partial[None] | None:
     try:
         return waiting.pop()
     except IndexError:
