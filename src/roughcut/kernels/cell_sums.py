@@ -146,10 +146,10 @@ def sum_class_counts(
             for label in range(counts.shape[1]):
                 size += counts[cell, label]
                 sums[1, column] += count_log_count(counts[cell, label])
-            if size:
-                stratum = of_cell[cell]
+            sums[0, column] += count_log_count(size)
+            stratum = of_cell[cell]
+            if size and freedoms[stratum]:
                 expected = known[min(firsts[stratum] + size, firsts[stratum + 1])]
-                sums[0, column] += count_log_count(size)
                 sums[2, column] += expected or _learn_g(strata, stratum, size)
                 sums[3, column] += freedoms[stratum]
 

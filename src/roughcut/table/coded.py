@@ -27,7 +27,7 @@ _MOST_SET_CELLS = 128
 _TILE_LEVELS = 256
 # On fewer rows, a histogram is done before the sets are packed.
 _LEAST_SET_ROWS = 512
-# A table with more cells than this, and than two a row, is not worth making.
+# A table with more cells than this, and than rows, is not worth making.
 _FEW_CELLS = 1 << 14
 
 # Some columns, where their levels start, and their count tables, one below the other.
@@ -175,7 +175,7 @@ class CodedTable:
         """Measure what each column says about the class, once ``given`` is known."""
         strata = given if isinstance(given, Partition) else self.partition(given)
         n_classes, n_columns = self.classes.size, self.n_levels.size
-        most_cells = max(2 * self.n_rows, _FEW_CELLS)
+        most_cells = max(self.n_rows, _FEW_CELLS)
         ordered = cache(partial(SortedRows.of, strata, self.classes))
 
         def from_dense(count: Callable[[], Tables]) -> None:
