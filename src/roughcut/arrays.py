@@ -39,6 +39,13 @@ def place_in_stratum(strata: Integers) -> Integers:
     return places
 
 
+def read_only(values: Array) -> Array:
+    """Return a plain view that cannot be written to, so that a kernel meets one kind of array."""
+    view = values.view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
 def aligned_empty(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """Return an empty array that starts on a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from roughcut.arrays import Array, Flags, Floats, Integers
+from roughcut.arrays import Array, Flags, Floats, Integers, read_only
 from roughcut.kernels.ranges import profile_block, profile_matrix
 from roughcut.kernels.workers import Workers, spans
 
@@ -26,8 +26,7 @@ class Profile:
     @classmethod
     def of(cls, values: Array) -> Self:
         """Profile a columns x rows block."""
-        frozen = np.require(values, np.float64, ["C", "A", "E"]).view()
-        frozen.flags.writeable = False
+        frozen = read_only(np.require(values, np.float64, ["C", "A"]))
         return cls._by(profile_block, frozen, len(values))
 
     @classmethod

@@ -85,7 +85,8 @@ def _may_hold_copies(table: Table, columns: Integers) -> bool:
 def repeated_rows(table: Table, columns: Integers) -> Integers:
     """Return the rows that another equals on ``columns``, and any whose hash is equal by luck."""
     rows: Integers = np.arange(table.n_rows)
-    for some in (columns[:_GLANCED_COLUMNS], columns)[: 1 + (columns.size > _GLANCED_COLUMNS)]:
+    looks = [columns[:_GLANCED_COLUMNS], columns] if columns.size > _GLANCED_COLUMNS else [columns]
+    for some in looks:
         hashes = row_hashes(table if rows.size == table.n_rows else table.take(rows), some, 0)
         if not (repeated := repeated_values(hashes)).size:
             return rows[:0]

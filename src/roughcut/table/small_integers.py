@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut.arrays import Array, Floats, Integers
+from roughcut.arrays import Array, Floats, Integers, read_only
 from roughcut.kernels.small_integers import MOST_LEVELS, compact_codes, transpose_low_bytes
 from roughcut.kernels.workers import Workers, spans
 from roughcut.table.store import Store
@@ -63,8 +63,7 @@ def _narrow(lows: Array, highs: Array) -> bool:
 def _from_rows(matrix: Array, codes: Integers, workers: Workers) -> tuple[Integers, Integers]:
     n_rows, n_columns = matrix.shape
     whole = n_rows - n_rows % 64
-    rows = matrix.view()
-    rows.flags.writeable = False
+    rows = read_only(matrix)
 
     def copy(part: slice) -> Array:
         ends = np.array([rows[part.start], rows[part.start]])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.arrays import Array, Floats, Integers
+from roughcut.arrays import Array, Floats, Integers, read_only
 from roughcut.kernels.row_major import gather_columns
 from roughcut.kernels.vectors import Vectors
 from roughcut.kernels.workers import Workers, spans
@@ -110,6 +110,5 @@ def for_kernels(matrix: Array | None) -> Array | None:
     """Return a read-only view of a large row-major matrix of floats; None for anything else."""
     if matrix is None or matrix.size < _LEAST_COMPILED_CELLS or not matrix.flags.c_contiguous:
         return None
-    frozen = matrix.view(np.ndarray)
-    frozen.flags.writeable = False
-    return frozen if matrix.dtype in (np.float64, np.float32) and matrix.flags.aligned else None
+    plain = matrix.dtype in (np.float64, np.float32) and matrix.flags.aligned
+    return read_only(matrix) if plain else None
