@@ -24,8 +24,8 @@ from benchmarks.common import (
 )
 from roughcut import AutoSelector, InformationSelector, compare
 from roughcut.kernels.workers import Workers
-from roughcut.table.convert import read_input
-from roughcut.table.excerpt import take_excerpt
+from roughcut.prepare.sample import take_excerpt
+from roughcut.prepare.target import read_input
 
 SIZES = (5, 10, 20)
 
@@ -72,7 +72,7 @@ def speed():
     print_table(("CMIM, 5 levels", "Fit", "Of which the report's excerpt"), rows)
 
 
-def chance():
+def p_value():
     selectors = {
         "AutoSelector()": AutoSelector(),
         "CMIM, 10 columns": InformationSelector(n_features=10),
@@ -108,4 +108,4 @@ def reports(folder):
 
 
 if __name__ == "__main__":
-    run_part(__doc__, speed=speed, chance=chance, reports=reports)
+    run_part(__doc__, speed=speed, p_value=p_value, reports=reports)

@@ -1,6 +1,6 @@
 """What models score on the columns that each selector picks, with selection inside each fold.
 
-``--data`` is a folder of NAME.csv.gz tables whose last column is the target; it is a quantity
+``--data`` is a folder of NAME.csv.gz tables whose last column is the target; it is a numeric target
 if it is named ``target``. ``--cache`` keeps the peers' picks and all scores between runs.
 """
 

@@ -20,7 +20,7 @@ def is_text(X):
 
 
 def as_numbers(X):
-    """Give ordinal codes and medians to peers that take neither text nor gaps."""
+    """Give ordinal codes and medians to peers that take neither text nor missing values."""
     coded = X.copy()
     for name in X.columns[is_text(X)]:
         coded[name] = pd.factorize(X[name], sort=True)[0]

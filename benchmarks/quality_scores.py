@@ -43,7 +43,7 @@ def folds_of(folder, name, most_rows=MOST_ROWS):
 
 
 def encode(fold, columns):
-    """Standardise numbers, with medians in the gaps, and one-hot encode text."""
+    """Standardise numbers, with medians in the missing values, and one-hot encode text."""
     train, test = (frame.iloc[:, sorted(columns)] for frame in (fold.train, fold.test))
     text = is_text(train)
     parts = []

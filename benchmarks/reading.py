@@ -54,11 +54,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=500)
     size, rng = parser.parse_args().megabytes, np.random.default_rng(0)
-    gappy = numbers(rng, BLOCK_ROWS, 20).select("y", pl.exclude("y").pipe(_with_gaps))
+    incomplete = numbers(rng, BLOCK_ROWS, 20).select("y", pl.exclude("y").pipe(_with_missing))
     jobs = [
         ("21 columns of numbers", numbers(rng, BLOCK_ROWS, 20), size, 1.5),
-        ("The same with gaps", gappy, size, 1.5),
-        ("The same with decimal commas", gappy, size, 1.5, True),
+        ("The same with missing values", incomplete, size, 1.5),
+        ("The same with decimal commas", incomplete, size, 1.5, True),
         ("21 mixed columns", mixed(rng), size, 1.5),
         ("100 x 20,000 numbers", numbers(rng, 100, 20_000), 0, 2),
         ("100 x 20,000 counts", pl.DataFrame(rng.poisson(20, (100, 20_000)), orient="row"), 0, 2),
@@ -70,7 +70,7 @@ def main():
         )
 
 
-def _with_gaps(column):
+def _with_missing(column):
     return pl.when(column < 1.5).then(column)
 
 

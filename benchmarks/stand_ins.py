@@ -88,7 +88,7 @@ class Numbered:
         return frame.to_numpy(float)
 
     def encode(self, frame):
-        """Return standardised numbers, and gaps for a column that is absent."""
+        """Return standardised numbers, and missing values for a column that is absent."""
         return (self._numbers(frame) - self.means) / self.spreads
 
     def restore(self, imputed):

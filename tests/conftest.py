@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -69,3 +70,18 @@ def cli(capsys):
         return Run(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Share out even the least work, and fail unless a second thread was then started."""
+    pools = []
+
+    def start(*arguments):
+        pools.append(ThreadPoolExecutor(*arguments))
+        return pools[-1]
+
+    monkeypatch.setattr("roughcut.kernels.workers._LEAST_PARALLEL_WORK", 0)
+    monkeypatch.setattr("roughcut.kernels.workers.ThreadPoolExecutor", start)
+    yield
+    assert pools, "The table is too small to be cut into tasks."

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from roughcut.table.frames import take_named
+from roughcut.sources.frames import take_named
 
 
 def as_dask(frame, cuts):

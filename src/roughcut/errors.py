@@ -1,8 +1,11 @@
 """The error and the warning that users see, and the checks of options that raise them."""
 
+import os
+import sys
+import warnings
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from numbers import Integral, Real
+lazy from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -50,3 +53,9 @@ def check_between(option: str, value: object, low: float, high: float) -> None:
     """Refuse a value that is not a number from ``low`` to ``high``, both included."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise InputError(f"{option} must be a number from {low:g} to {high:g}, not {value!r}.")
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's own line, however deep in roughcut or scikit-learn the cause lies."""
+    ours = [os.path.dirname(__file__), *getattr(sys.modules.get("sklearn"), "__path__", ())]
+    warnings.warn(message, RoughcutWarning, skip_file_prefixes=tuple(x + os.sep for x in ours))

@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 from roughcut import AutoSelector, InformationSelector, read_table
 from roughcut.progress import listening
-from roughcut.table.large.batches import batches
+from roughcut.sources.stream import batches
 from tests.lazy import as_dask, as_stream, discrete_table
 
 
@@ -26,7 +26,7 @@ def frame():
 def stream_everything(monkeypatch):
     monkeypatch.setattr("roughcut.files.read._LARGE_BYTES", 0)
     monkeypatch.setattr("roughcut.cli.large._LEAST_STREAMED_ROWS", 0)
-    monkeypatch.setattr("roughcut.table.large.batches._WINDOW_CELLS", 1)
+    monkeypatch.setattr("roughcut.sources.stream._WINDOW_CELLS", 1)
 
 
 def verdicts(result):

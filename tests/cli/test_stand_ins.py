@@ -136,7 +136,7 @@ def test_apply_streams_many_rows_in_order_without_scikit_learn(tmp_path):
     np.testing.assert_allclose(celsius, kelvin - 273.15, atol=1e-3)
 
 
-def test_a_single_written_column_loses_no_row_to_its_gaps(apply, tmp_path):
+def test_a_single_written_column_loses_no_row_to_its_missing_values(apply, tmp_path):
     saved = tmp_path / "one.json"
     InformationSelector(n_features=1).fit(pl.DataFrame({"a": [1, 2]}), [0, 1]).save(saved)
     assert apply("a,b\n1,x\n,y\n3,z\n", saved=saved)[1] == 'a\n1\n""\n3\n'

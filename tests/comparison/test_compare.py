@@ -123,7 +123,7 @@ def test_label_free_methods_are_scored_by_purity():
     assert (mixed[0].metric, mixed[0].purity) == ("accuracy", alone.score)
 
 
-def test_a_pipeline_selects_for_a_quantity():
+def test_a_pipeline_selects_for_a_numeric_target():
     X, y = load_diabetes(return_X_y=True)
     X[::9, 0] = np.nan
     selector = make_pipeline(SimpleImputer(), SelectKBest(f_regression, k=4))

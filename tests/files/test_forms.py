@@ -6,6 +6,7 @@ import io
 import lzma
 import warnings
 import zipfile
+from compression import zstd
 from datetime import date, datetime
 
 import polars as pl
@@ -15,7 +16,6 @@ from polars.testing import assert_frame_equal
 from roughcut import InputError, RoughcutWarning, read_table
 from roughcut.files.options import ReadOptions
 from roughcut.files.read import read_file, scan_file
-from roughcut.files.source import zstd
 
 HEADER = "age,rate,plan,left"
 ROWS = ["31,0.5,basic,no", "45,-1.25,plus,yes", "28,,basic,no", "52,3.75,plus,yes"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from benchmarks.groups import planted_groups
@@ -94,7 +94,7 @@ def test_a_duplicate_joins_its_twin_and_other_screened_columns_get_no_group(raw_
     assert {x for x in frame if label[x] == -1} == {"row", "ref", "remark", "site", "joined"}
     assert label["plan_code"] == label["plan"]
     assert fitted.groups_["plan"] == ["plan", "plan_code"]
-    assert fitted.groups_["spend"] == ["spend", "income"]  # income has gaps
+    assert fitted.groups_["spend"] == ["spend", "income"]  # income has missing values
     assert fitted.n_clusters_ == 4
 
 
@@ -130,8 +130,10 @@ def test_frequent_centres_can_represent_the_groups():
     assert sorted(shares[frequent.selected_]) == sorted(shares)[-3:]
 
 
+@pytest.mark.usefixtures("eager_threads")
 def test_column_order_constants_and_threads_change_nothing():
-    frame = load_breast_cancer(as_frame=True).data
+    frame = pd.DataFrame(make_classification(20_000, 70, n_redundant=30, random_state=0)[0])
+    frame = frame.add_prefix("x")
     first = AttributeClustering(n_jobs=1).fit(frame)
     second = AttributeClustering(n_jobs=2).fit(frame.iloc[:, ::-1].assign(a=1))
     assert first.groups_ == second.groups_

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roughcut import InformationSelector
-from roughcut.validation import chance
+from roughcut.prepare.counting import pairs
 from tests.naive import counting as naive
 
 CRITERIA = ["cmim", "jmi", "mrmr", "mim"]
@@ -40,7 +40,7 @@ def test_a_pair_that_only_works_together_is_found(criterion):
 
 
 def test_the_result_says_when_the_pair_budget_ran_out(monkeypatch):
-    monkeypatch.setattr(chance, "MOST_PAIRED_COLUMNS", 10)
+    monkeypatch.setattr(pairs, "MOST_PAIRED_COLUMNS", 10)
     assert "paired 10 of 60" in InformationSelector().fit(*xor_table()).result_.notes[0]
 
 

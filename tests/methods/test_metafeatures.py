@@ -45,20 +45,21 @@ def awkward_columns(n_rows):
 
 
 @pytest.mark.parametrize("tiled", [False, True])
-@pytest.mark.parametrize("gaps", [0, 0.4])
+@pytest.mark.parametrize("missing", [0, 0.4])
 @pytest.mark.parametrize("n_rows", [30, 31, 20_000])
-def test_metafeatures_match_their_definitions(n_rows, gaps, tiled, monkeypatch):
+def test_metafeatures_match_their_definitions(n_rows, missing, tiled, monkeypatch):
     monkeypatch.setattr(median, "_MOST_SORTED", 12)
     if tiled:
         monkeypatch.setattr(correlation, "_TILE", 4)
         monkeypatch.setattr(measure, "_GROUP_COLUMNS", 5)
         monkeypatch.setattr(measure, "_MOST_NARROW", 4)
     X = awkward_columns(n_rows)
-    X[:, :5][np.random.default_rng(1).random((n_rows, 5)) < gaps] = np.nan
-    X[:2, 0] = [np.inf, -np.inf] if gaps else X[:2, 0]
+    X[:, :5][np.random.default_rng(1).random((n_rows, 5)) < missing] = np.nan
+    X[:2, 0] = [np.inf, -np.inf] if missing else X[:2, 0]
     np.testing.assert_allclose(scores_of(X), naive.metafeatures(X), rtol=1e-8, atol=1e-10)
 
 
+@pytest.mark.usefixtures("eager_threads")
 def test_threads_change_no_digit():
     X = awkward_columns(80_000)
     np.testing.assert_array_equal(scores_of(X, n_jobs=1), scores_of(X, n_jobs=2))

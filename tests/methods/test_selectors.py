@@ -93,8 +93,9 @@ def test_a_set_size_is_met_until_usable_columns_run_out(selector, raw_table):
     assert {one["income"]["reason"], one["plan"]["reason"]} == {"selected", "over_limit"}
 
 
+@pytest.mark.usefixtures("eager_threads")
 def test_column_order_constants_and_threads_change_nothing(selector):
-    X, y = make_classification(1500, 70, n_informative=5, random_state=0)
+    X, y = make_classification(4000, 70, n_informative=5, random_state=0)
     frame = pd.DataFrame(X).add_prefix("x")
     first = clone(selector).set_params(n_jobs=1).fit(frame, y)
     second = selector.set_params(n_jobs=2).fit(frame.iloc[:, ::-1].assign(a=1), y)

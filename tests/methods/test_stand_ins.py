@@ -19,7 +19,7 @@ from roughcut import (
     load,
 )
 from roughcut.methods.stand_ins.fitting import _Ridge, fit_lookup
-from roughcut.methods.stand_ins.scales import Aim, Source
+from roughcut.methods.stand_ins.scales import Predictor, Response
 from roughcut.table.schema import Kind
 from tests.naive import stand_ins as naive
 
@@ -91,10 +91,10 @@ def test_a_column_that_cannot_be_rebuilt_is_named(fitted):
         fitted.transform(frame[["age", "load"]])
 
 
-def test_rows_where_the_best_stand_in_has_a_gap_use_the_next(fitted):
+def test_rows_where_the_best_stand_in_has_a_missing_value_use_the_next(fitted):
     frame = sensors(50, seed=2)[0].set_axis(range(100, 50, -1))
     rows = frame.drop(columns=["heat", "band"]).assign(heat_copy=frame.heat.mask(frame.index < 70))
-    with pytest.warns(RoughcutWarning, match="where that has gaps from 'probe'"):
+    with pytest.warns(RoughcutWarning, match="where that has missing values from 'probe'"):
         heat = fitted.transform(rows)["heat"]
     assert heat[:31].equals(frame.heat[:31])
     assert r2_score(frame.heat[31:], heat[31:]) > 0.9
@@ -102,7 +102,9 @@ def test_rows_where_the_best_stand_in_has_a_gap_use_the_next(fitted):
 
 def test_rows_without_any_stand_in_get_a_typical_value_and_a_warning(fitted):
     rows = sensors(3)[0][["age", "load"]].assign(band=["hot", None, "unheard of"])
-    with pytest.warns(RoughcutWarning, match="a gap or an unseen category in every stand-in"):
+    with pytest.warns(
+        RoughcutWarning, match="a missing value or an unseen category in every stand-in"
+    ):
         heat = fitted.transform(rows)["heat"]
     assert heat.tolist() == pytest.approx([26, 20, 20], abs=0.5)
 
@@ -171,7 +173,7 @@ def test_every_kind_is_rebuilt_in_its_own_type(in_library):
     assert nw.from_native(rebuilt).rows() == nw.from_native(real).rows()
 
 
-def test_fill_cells_fills_gaps_and_touches_nothing_else(in_library):
+def test_fill_cells_fills_missing_values_and_touches_nothing_else(in_library):
     frame = typed_table(1200).drop(columns=["moment", "span"])
     names = list(frame)[:-1]
     fitted = StandInSelector(AttributeClustering(7, keep=names)).fit(in_library(frame))
@@ -206,7 +208,7 @@ def test_a_recoding_is_exact_even_in_rows_outside_the_sample():
 
 
 def sensor_that_cuts_out(n, seed):
-    """``probe`` and ``band`` fail in the heat, so their gaps tell more than ``rough`` does."""
+    """``probe`` and ``band`` fail in the heat, so their NaNs tell more than ``rough`` does."""
     rng = np.random.default_rng(seed)
     heat = rng.normal(20, 5, n)
     return pd.DataFrame(
@@ -220,7 +222,7 @@ def sensor_that_cuts_out(n, seed):
 
 
 @pytest.mark.parametrize("source", ["probe", "band"])
-def test_a_gap_that_told_something_at_fit_is_read_and_not_passed_on(source, tmp_path):
+def test_a_missing_value_that_told_something_at_fit_is_read_and_not_passed_on(source, tmp_path):
     seen, new = sensor_that_cuts_out(2000, 0), sensor_that_cuts_out(2000, 1)
     keeping("heat").fit(seen[["heat", source, "rough"]], seen["heat"] > 20).save(tmp_path / "x")
     loaded = load(tmp_path / "x")
@@ -238,7 +240,7 @@ def test_an_unseen_category_is_not_read_as_a_telling_gap():
     assert unseen == fitted.transform(new[["rough"]])["heat"][0] < 18 < 24 < gap
 
 
-def test_a_duplicate_brings_back_the_gaps_as_they_were_spelled():
+def test_a_duplicate_brings_back_the_missing_values_as_they_were_spelled():
     frame, y = sensors()
     frame.loc[::4, ["heat", "heat_copy"]] = -999
     fitted = keeping("heat", missing_values=-999).fit(frame, y)
@@ -290,26 +292,26 @@ def test_the_order_of_rows_and_columns_changes_nothing(fitted):
 def test_the_grid_predicts_each_row_as_if_it_were_left_out():
     rng = np.random.default_rng(0)
     number, category = rng.normal(size=40), rng.integers(3, size=40).astype(float)
-    aim = Aim.of(rng.integers(3, size=40).astype(float), Kind.CATEGORY)
+    response = Response.of(rng.integers(3, size=40).astype(float), Kind.CATEGORY)
     number[:4] = np.nan
-    blend = Source.of(number, Kind.NUMBER, 4).blend.cross(
-        Source.of(category, Kind.CATEGORY, 4).blend
+    blend = Predictor.of(number, Kind.NUMBER, 4).blend.cross(
+        Predictor.of(category, Kind.CATEGORY, 4).blend
     )
     prior = 1 + np.eye(blend.size)
-    expected = naive.ridge_held_out(blend.read(np.eye(blend.size)), aim.scores, prior)
-    np.testing.assert_allclose(_Ridge(blend, aim).solve(prior)[2], expected, atol=1e-9)
+    expected = naive.ridge_held_out(blend.read(np.eye(blend.size)), response.scores, prior)
+    np.testing.assert_allclose(_Ridge(blend, response).solve(prior)[2], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_lookup_predicts_each_row_as_if_it_were_left_out(seed):
     rng = np.random.default_rng(seed)
     values, keys = np.repeat([0.0, 1, 2, 3], [9, 20, 14, 17]), rng.integers(20, size=60) * 1.0
-    found = fit_lookup(Aim.of(values, Kind.CATEGORY), keys).held_out
+    found = fit_lookup(Response.of(values, Kind.CATEGORY), keys).held_out
     assert found.tolist() == naive.mode_held_out(keys.tolist(), values.tolist())
 
 
 @pytest.mark.parametrize("dtype", [pl.Null, pl.Float64, "lazy"])
-def test_a_column_of_gaps_is_filled_whatever_type_it_was_given(raw_table, dtype):
+def test_a_column_of_missing_values_is_filled_whatever_type_it_was_given(raw_table, dtype):
     inner = InformationSelector(n_features=1, keep="plan")
     selector = StandInSelector(inner, fill_cells=True).fit(*raw_table)
     plan = pl.Series([None] * 3, dtype=pl.Null if dtype == "lazy" else dtype)

@@ -10,16 +10,16 @@ def distances(places, weights, caps, groups):
 
 
 def soft_weights(distance):
-    return np.maximum(1 - (distance - distance.min(axis=1, keepdims=True)) / 32, 0) ** 32
+    """The Gaussian kernel, relative to each row's nearest neighbour."""
+    return np.exp(distance.min(axis=1, keepdims=True) - distance)
 
 
 def nearest_weights(distance, n_nearest):
-    """The reach comes from the two nearest of every sixteenth row."""
+    """A triangular kernel that reaches a tenth beyond the last of the nearest neighbours."""
     weights = np.zeros_like(distance)
     for row, own in enumerate(distance):
-        seen = np.sort(np.concatenate([np.sort(own[lane::16])[:2] for lane in range(16)]))
-        if (seen := seen[np.isfinite(seen)]).size:
-            weights[row] = np.maximum(1 - own / (1.1 * seen[:n_nearest][-1] + 1e-6), 0)
+        if (nearest := np.sort(own[np.isfinite(own)])[:n_nearest]).size:
+            weights[row] = np.maximum(1 - own / (1.1 * nearest[-1] + 1e-6), 0)
     return weights
 
 

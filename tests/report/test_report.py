@@ -21,9 +21,9 @@ from roughcut import (
     load,
 )
 from roughcut.kernels.workers import Workers
-from roughcut.methods.reporting.breakdown import break_down
-from roughcut.table.convert import read_input
-from roughcut.table.excerpt import take_excerpt
+from roughcut.prepare.sample import take_excerpt
+from roughcut.prepare.target import read_input
+from roughcut.report.breakdown import break_down
 from roughcut.table.table import TARGET, WEIGHT
 
 
@@ -57,7 +57,7 @@ def test_the_held_out_score_is_not_flattered_by_the_selection():
     X, y = rng.normal(size=(100, 500)), rng.permutation(100) % 2
     curve = InformationSelector("mim", n_features=10).fit(X, y).report().dossier.curve
     assert curve.kept.mean < 0.65
-    assert curve.flattered > curve.kept.mean + 0.15
+    assert curve.optimistic > curve.kept.mean + 0.15
 
 
 def test_groups_given_to_fit_shape_the_folds_and_the_code_to_run_it_again():
@@ -69,7 +69,7 @@ def test_groups_given_to_fit_shape_the_folds_and_the_code_to_run_it_again():
 
 def test_a_score_that_cannot_be_nested_is_called_flattered():
     report = StandInSelector(SelectKBest(k=2)).fit(*load_iris(return_X_y=True)).report()
-    assert "Flattered accuracy with 2 columns" in report.html
+    assert "Optimistic accuracy with 2 columns" in report.html
     assert "Held-out accuracy" not in report.html
 
 
@@ -128,8 +128,12 @@ def test_a_breakdown_matches_a_group_by(raw_table):
     rare = y == y.value_counts().idxmin()
     plans = {level.label: level.figures[0] for level in found.columns["plan"]}
     assert plans == pytest.approx(rare.groupby(frame["plan"]).mean().to_dict())
-    gaps = frame["income"].isna()
-    assert found.columns["income"][-1] == ("(gap)", gaps.mean(), [pytest.approx(rare[gaps].mean())])
+    missing = frame["income"].isna()
+    assert found.columns["income"][-1] == (
+        "(missing)",
+        missing.mean(),
+        [pytest.approx(rare[missing].mean())],
+    )
     first = found.columns["joined"][0]
     assert first.share == (frame["joined"] < first.label.removeprefix("< ")).mean()
 

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from roughcut.kernels.workers import Workers
-from roughcut.table.convert import as_table, conform, with_target
+from roughcut.prepare.reservoir import row_hashes
+from roughcut.prepare.sample import draw_sample
+from roughcut.prepare.screening import screen
+from roughcut.prepare.target import with_target
+from roughcut.sources.memory import as_table, conform
 from roughcut.table.profile import Profile
-from roughcut.table.sample import draw_sample, row_hashes
-from roughcut.table.screening import screen
 from roughcut.table.store import Store
 from roughcut.table.table import TARGET
 
@@ -73,7 +75,7 @@ def test_ordered_categories_keep_their_order(in_library):
     assert table.values([0]).tolist() == [[2, 0, 1]]
 
 
-def test_special_codes_become_gaps_without_touching_the_input():
+def test_special_codes_become_missing_values_without_touching_the_input():
     frame = pd.DataFrame({"a": np.float32([-99.9, 2]), "b": ["?", "x"], "c": [-99.9, 1]})
     table = as_table(frame, Workers(), missing_values={"a": -99.9, "b": ["?"]})
     np.testing.assert_array_equal(table.values(range(3)), [[NAN, 2], [NAN, 0], [-99.9, 1]])
@@ -218,12 +220,6 @@ def test_blocks_of_separate_columns_equal_their_slices_also_after_pickling(long_
         expected = np.array([long_columns[column][rows] for column in columns], float)
         np.testing.assert_array_equal(store.gather(columns, rows), expected)
         store = pickle.loads(pickle.dumps(store))
-
-
-def test_long_columns_are_profiled_as_one_block_would_be(long_columns):
-    vectors = list(long_columns.values())
-    found, expected = Profile.of_vectors(vectors, Workers(2)), Profile.of(np.array(vectors, float))
-    np.testing.assert_equal(vars(found), vars(expected))
 
 
 @pytest.mark.parametrize("n_distinct", [20_000, 300])

@@ -12,6 +12,8 @@ from roughcut.cli.group import group
 from roughcut.cli.process import take_over_process
 from roughcut.cli.select import select
 from roughcut.errors import InputError
+lazy import roughcut
+lazy from roughcut.cli.output import complain
 
 # Typer does not export it, and its home differs between versions.
 _UsageError: Any = typer.BadParameter.__base__
@@ -31,8 +33,6 @@ def _root(
 ) -> None:
     """Find the few columns of a table that carry the signal."""
     if version:
-        import roughcut
-
         typer.echo(f"roughcut {roughcut.__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
@@ -51,7 +51,6 @@ def main(arguments: list[str] | None = None) -> None:
     except _UsageError as error:
         command = error.ctx.command_path if error.ctx else "roughcut"
         message = f"{error.format_message().rstrip('.')}. See {command} --help.".replace("?.", "?")
-    from roughcut.cli.output import complain
 
     complain("Error", message)
     sys.exit(2)

@@ -8,6 +8,12 @@ import typer
 from roughcut.cli import options
 from roughcut.cli.reading import show_reading, takes_read_options
 from roughcut.files.options import AS_FOUND, ReadOptions
+lazy from roughcut.cli.output import console, print_json, working
+lazy from roughcut.deploy.apply_file import Request, apply_to_file
+lazy from roughcut.deploy.saved import read_saved
+lazy from roughcut.errors import InputError, warn
+lazy from roughcut.files.write import check_table_destination
+lazy from roughcut.report.terminal import plain
 
 
 @takes_read_options
@@ -21,7 +27,7 @@ def apply(
         bool, typer.Option("--stand-ins", help="Rebuild kept columns that are absent.")
     ] = False,
     fill_cells: Annotated[
-        bool, typer.Option("--fill-cells", help="Fill single gaps from stand-ins.")
+        bool, typer.Option("--fill-cells", help="Fill single missing values from stand-ins.")
     ] = False,
     carry: Annotated[
         list[str] | None,
@@ -32,14 +38,6 @@ def apply(
     how: ReadOptions = AS_FOUND,
 ) -> None:
     """Cut new rows to the columns that a saved selector keeps."""
-    from warnings import warn
-
-    from roughcut.cli.output import console, print_json, working
-    from roughcut.errors import InputError, RoughcutWarning
-    from roughcut.files.write import check_table_destination
-    from roughcut.report.terminal import plain
-    from roughcut.results.apply_file import Request, apply_to_file
-    from roughcut.results.saved.file import read_saved
 
     check_table_destination(output, [file, saved])
     with working() as warnings:
@@ -50,7 +48,7 @@ def apply(
         request = Request(stand_ins, fill_cells, carry or ())
         record, columns, rebuilt, messages = apply_to_file(result, file, how, output, request)
         for message in messages:
-            warn(message, RoughcutWarning, stacklevel=1)
+            warn(message)
     if as_json:
         summary = {"rows": record.n_rows, "columns": columns, "rebuilt": rebuilt}
         print_json(summary | {"file": record.summary(), "warnings": warnings})

@@ -4,12 +4,20 @@ from itertools import count
 from typing import Annotated
 
 import typer
+lazy import polars as pl
 
 from roughcut.cli import options
+from roughcut.cli.destinations import ReportPath, as_command, check_report_path
 from roughcut.cli.reading import show_reading, takes_read_options
-from roughcut.cli.report import ReportPath, as_command, check_report_path
 from roughcut.errors import check_choice, check_count
 from roughcut.files.options import AS_FOUND, ReadOptions
+lazy from roughcut.cli.output import console, print_json, working
+lazy from roughcut.files.read import read_file
+lazy from roughcut.files.write import check_table_destination, write_table
+lazy from roughcut.methods.divisive.estimator import METHODS, DivisiveClustering
+lazy from roughcut.report.origin import origin_of
+lazy from roughcut.report.pages import clustering_report
+lazy from roughcut.report.terminal_clusters import show_clustering
 
 
 @takes_read_options
@@ -46,13 +54,6 @@ def cluster(
     how: ReadOptions = AS_FOUND,
 ) -> None:
     """Cluster the rows, with a readable rule for each cluster."""
-    import polars as pl
-
-    from roughcut.cli.output import console, print_json, working
-    from roughcut.files.read import read_file
-    from roughcut.files.write import check_table_destination, write_table
-    from roughcut.methods.divisive.estimator import METHODS, DivisiveClustering
-    from roughcut.report.clusters import show_clustering
 
     check_choice("--method", method, METHODS)
     check_count("-k", n_clusters, 1, optional=True)
@@ -77,9 +78,6 @@ def cluster(
             rows = reading.to_write(columns, output).with_columns(pl.Series(name, model.labels_))
             write_table(rows, output)
     if report:
-        from roughcut.methods.reporting.origin import origin_of
-        from roughcut.report.pages import clustering_report
-
         origin = as_command(origin_of(model, "X"), context, reading.record)
         clustering_report(model.result_, origin).save(report)
     if as_json:

@@ -6,13 +6,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from joblib import parallel_config
 
 from roughcut.cli import options
+from roughcut.cli.destinations import ReportPath, as_command, check_report_path
 from roughcut.cli.methods import METHODS, make_selector
 from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
-from roughcut.cli.report import ReportPath, as_command, check_report_path
 from roughcut.errors import InputError, check_choice, check_count, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
+lazy import roughcut
+lazy from roughcut.cli.output import console, print_json, working
+lazy from roughcut.files.read import read_file
+lazy from roughcut.report.comparison import show_comparison
+lazy from roughcut.sources.frames import take_named
 
 
 @takes_read_options
@@ -61,13 +67,6 @@ def compare(
     how: ReadOptions = AS_FOUND,
 ) -> None:
     """Score methods on held-out rows, beside all columns and random ones."""
-    from joblib import parallel_config
-
-    import roughcut
-    from roughcut.cli.output import console, print_json, working
-    from roughcut.files.read import read_file
-    from roughcut.report.comparison import show_comparison
-    from roughcut.table.frames import take_named
 
     check_report_path(report, files)
     check_count("--folds", folds, 2)

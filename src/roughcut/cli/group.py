@@ -5,11 +5,24 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
+from roughcut.cli.destinations import (
+    FailTogether,
+    ReportPath,
+    SavePath,
+    check_report_path,
+    check_save_path,
+    with_stand_ins,
+    write_selection_report,
+)
 from roughcut.cli.reading import show_reading, takes_read_options
-from roughcut.cli.report import ReportPath, check_report_path, write_selection_report
-from roughcut.cli.saving import FailTogether, SavePath, check_save_path, with_stand_ins
 from roughcut.errors import InputError, check_count
 from roughcut.files.options import AS_FOUND, ReadOptions
+lazy from roughcut.cli.large import fit_reading, open_table
+lazy from roughcut.cli.output import console, print_json, working
+lazy from roughcut.files.write import check_table_destination, write_table
+lazy from roughcut.methods.groups.selector import AttributeClustering
+lazy from roughcut.report.terminal_selection import show_groups
+lazy from roughcut.results.selection import groups_of
 
 
 @takes_read_options
@@ -39,12 +52,6 @@ def group(
     how: ReadOptions = AS_FOUND,
 ) -> None:
     """Group the columns that say the same thing, and keep one of each group."""
-    from roughcut.cli.large import fit_table, open_table
-    from roughcut.cli.output import console, print_json, working
-    from roughcut.files.write import check_table_destination, write_table
-    from roughcut.methods.groups.selector import AttributeClustering
-    from roughcut.report.stand_ins import show_groups
-    from roughcut.results.groups import groups_of
 
     check_count("-k", n_clusters, 1, optional=True)
     if output:
@@ -65,7 +72,7 @@ def group(
         )
         if save or fail_together:
             selector = with_stand_ins(selector, fail_together, columns, for_saving=bool(save))
-        result = fit_table(selector, reading, scheduler).result_
+        result = fit_reading(selector, reading, scheduler).result_
         if output:
             write_table(reading.to_write([columns[x] for x in result.support], output), output)
         if save:

@@ -7,15 +7,18 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+lazy from distributed import Client
+
 from roughcut.errors import InputError
 from roughcut.files.limits import memory_size
 from roughcut.files.options import ReadOptions
 from roughcut.files.read import is_large, read_file, scan_file
 from roughcut.files.reading import Reading
 from roughcut.progress import advance
-from roughcut.table.frames import is_lazy
-from roughcut.table.large.batches import reading_errors
-from roughcut.table.large.table import BYTES_PER_CELL, refuse_whole
+from roughcut.sources.frames import is_lazy
+from roughcut.sources.stream import reading_errors
+from roughcut.table.table import BYTES_PER_CELL, refuse_whole
+lazy from roughcut.sources.parts import spread_over_dask
 
 _CONNECT_SECONDS = 10
 # Of a table this short, a stream's sample would hold nearly every row anyway.
@@ -41,7 +44,7 @@ def in_memory(reading: Reading[Any], who: str) -> Reading[Any]:
     return _loaded(reading)
 
 
-def fit_table(
+def fit_reading(
     estimator: Any, reading: Reading[Any], scheduler: str | None, *y: Any, **row_data: Any
 ) -> Any:
     """Fit an estimator wherever the table and the method allow, and return it."""
@@ -74,13 +77,9 @@ def _cluster(address: str | None) -> Iterator[None]:
         yield
         return
     try:
-        from distributed import Client
+        client = Client(address, timeout=_CONNECT_SECONDS)
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'roughcut[dask]'.") from error
-    from roughcut.table.large.source import spread_over_dask
-
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address!r} ({error}). Give it as tcp://HOST:PORT."

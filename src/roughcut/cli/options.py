@@ -28,7 +28,9 @@ Categorical = Annotated[
 ]
 Missing = Annotated[
     list[str] | None,
-    typer.Option(metavar="COLUMN=CODE", help="A code that stands for a gap, such as age=-999."),
+    typer.Option(
+        metavar="COLUMN=CODE", help="A code that stands for a missing value, such as age=-999."
+    ),
 ]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write the table here, as CSV or Parquet.")

@@ -10,6 +10,7 @@ from threading import Timer
 from typing import Any
 
 from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from roughcut.errors import RoughcutWarning
 from roughcut.progress import compile_listeners, listening
@@ -85,7 +86,6 @@ def _progress_bar() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:

@@ -10,16 +10,16 @@ A command is decorated with ``takes_read_options`` and has a parameter ``how``::
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from roughcut.cli.options import gap_codes
 from roughcut.files.options import ReadOptions, names_in
 from roughcut.files.record import Record
-
-if TYPE_CHECKING:
-    from roughcut.files.reading import Reading
+lazy from roughcut.cli.output import console
+lazy from roughcut.files.reading import Reading
+lazy from roughcut.report.terminal import plain
 
 
 def _read_options(
@@ -73,15 +73,15 @@ def takes_read_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def set_target_apart(
-    reading: "Reading[Any]", target: str | None, how: ReadOptions
-) -> tuple["Reading[Any]", dict[str, Any]]:
+    reading: Reading[Any], target: str | None, how: ReadOptions
+) -> tuple[Reading[Any], dict[str, Any]]:
     """Apply ``--categorical`` and ``--missing`` to the target, which no selector would.
 
     Returns the reading to fit on, and those two options for the other columns, as parameters.
     """
     labelled = names_in(how.categorical, reading.record.kinds) or []
     if target is not None:
-        reading = reading.with_target(target, target in labelled, how.gap_words(target))
+        reading = reading.with_target(target, target in labelled, how.missing_words(target))
     return reading, {
         "categorical": [name for name in labelled if name != target] or None,
         "missing_values": {x: codes for x, codes in how.missing_values.items() if x != target}
@@ -91,8 +91,6 @@ def set_target_apart(
 
 def show_reading(record: Record) -> None:
     """Print how a file was read, above a result."""
-    from roughcut.cli.output import console
-    from roughcut.report.terminal import plain
 
     for sentence in record.sentences():
         console().print(plain(sentence, "dim"), soft_wrap=True)

@@ -6,12 +6,25 @@ import typer
 
 import roughcut
 from roughcut.cli import options
+from roughcut.cli.destinations import (
+    FailTogether,
+    ReportPath,
+    SavePath,
+    check_report_path,
+    check_save_path,
+    with_stand_ins,
+    write_selection_report,
+)
 from roughcut.cli.methods import METHODS, WITHOUT_TARGET, make_selector
 from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
-from roughcut.cli.report import ReportPath, check_report_path, write_selection_report
-from roughcut.cli.saving import FailTogether, SavePath, check_save_path, with_stand_ins
 from roughcut.errors import InputError, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
+lazy from roughcut.cli.large import fit_reading, in_memory, open_table
+lazy from roughcut.cli.output import console, print_json, working
+lazy from roughcut.files.write import check_table_destination, write_table
+lazy from roughcut.report.comparison import show_stability
+lazy from roughcut.report.terminal_selection import show_selection, show_stand_ins
+lazy from roughcut.sources.frames import take_named
 
 
 @takes_read_options
@@ -72,13 +85,6 @@ def select(
     how: ReadOptions = AS_FOUND,
 ) -> None:
     """Choose columns for a target, and say why each of the others went."""
-    from roughcut.cli.large import fit_table, in_memory, open_table
-    from roughcut.cli.output import console, print_json, working
-    from roughcut.files.write import check_table_destination, write_table
-    from roughcut.report.comparison import show_stability
-    from roughcut.report.selection import show_selection
-    from roughcut.report.stand_ins import show_stand_ins
-    from roughcut.table.frames import take_named
 
     if output:
         check_table_destination(output, [file])
@@ -128,7 +134,7 @@ def select(
         )
         if stand_ins:
             selector = with_stand_ins(selector, fail_together, columns, for_saving=bool(save))
-        result = fit_table(selector, posed, scheduler, target, **row_data).result_
+        result = fit_reading(selector, posed, scheduler, target, **row_data).result_
         if output:
             wanted = {*result.selected, target}
             write_table(

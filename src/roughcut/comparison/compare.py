@@ -5,22 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
-from warnings import warn
 
-from roughcut.comparison.contest import Contest, Rules
+from roughcut.comparison.one_table import Options, TableComparison
 from roughcut.comparison.refit import check_selector
 from roughcut.comparison.significance import significance
-from roughcut.errors import InputError, RoughcutWarning
-from roughcut.methods.reporting.origin import spell, with_imports
-from roughcut.report.comparison import comparison_text
-from roughcut.report.page import Report
-from roughcut.report.pages import comparison_report
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, warn
+from roughcut.methods.recipes import spell
+from roughcut.prepare.sample import seed_of
 from roughcut.results.comparison import ALL_COLUMNS, Findings, Significance, Trial
 from roughcut.results.dossier import Origin
-from roughcut.table.frames import library_of
-from roughcut.table.seeds import seed_of
-from roughcut.validation.forest import FOREST
-from roughcut.validation.jobs import run_jobs
+from roughcut.scoring.forest import FOREST
+from roughcut.scoring.jobs import run_jobs
+from roughcut.sources.frames import library_of
+lazy from roughcut.methods.auto.selector import AutoSelector
+lazy from roughcut.report.comparison import comparison_text
+lazy from roughcut.report.page import Report
+lazy from roughcut.report.pages import comparison_report
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +41,7 @@ class Comparison(Findings):
         return comparison_report(self, self.origin).save(path)
 
 
+@documented
 def compare(
     X: Any,
     y: Any = None,
@@ -59,7 +61,8 @@ def compare(
 ) -> Comparison:
     """Score selectors on held-out rows, beside all columns and as many random ones.
 
-    Each selector is fitted afresh on the training rows of each fold, so no score is flattered.
+    Each selector is fitted afresh on the training rows of each fold, so no score is optimistic.
+    ``task``, ``categorical`` and ``missing_values`` also go to ours that leave them unset.
 
     Parameters
     ----------
@@ -77,17 +80,14 @@ def compare(
     groups : array-like or str, optional
         Rows of one patient or device, which stay in one fold.
     time : array-like or str, optional
-        Each fold is then judged by a model that saw only earlier rows.
+        Each fold is then scored_on by a model that saw only earlier rows.
     model : scikit-learn estimator, default: a forest
-        It gets standardised numbers without gaps, and indicators for categories.
+        It gets standardised numbers without missing values, and indicators for categories.
     metric : {"auc", "accuracy", "balanced_accuracy", "r2", "purity"}, optional
-        By default AUC for two classes, accuracy for more and R² for a quantity; k-means purity
-        if no selector uses the class.
-    task, categorical, missing_values
-        As for every selector. They also go to those of ours that leave them unset.
+        By default AUC for two classes, accuracy for more and R² for a numeric target; k-means
+        purity if no selector uses the class.
     n_jobs : int, optional
         Folds to run at once; None leaves it to ``joblib.parallel_config``.
-    random_state : int, default=0
 
     Returns
     -------
@@ -107,30 +107,30 @@ def compare(
     methods = _name_selectors(selectors)
     tables = _name_tables(X, y)
     reading = {"task": task, "categorical": categorical, "missing_values": missing_values}
-    rules = Rules(cv, repeats, groups, time, model, metric, seed_of(random_state), reading)
-    contests = {}
+    options = Options(cv, repeats, groups, time, model, metric, seed_of(random_state), reading)
+    comparisons = {}
     for name, (data, target) in tables.items():
         try:
-            contests[name] = Contest.of(data, target, methods, rules)
+            comparisons[name] = TableComparison.of(data, target, methods, options)
         except InputError as error:
             if len(tables) == 1:
                 raise
             raise InputError(f"In table {name!r}: {error}") from error
-    tasks = [(contest, fold) for contest in contests.values() for fold in contest.folds]
-    played = iter(run_jobs("Comparing", Contest.play, tasks, n_jobs))
+    tasks = [(comparison, fold) for comparison in comparisons.values() for fold in comparison.folds]
+    scored = iter(run_jobs("Comparing", TableComparison.score_fold, tasks, n_jobs))
     trials, settings, warnings = [], {}, []
-    for name, contest in contests.items():
-        rounds = [next(played) for _ in contest.folds]
-        trials += contest.trials(name, rounds)
-        settings[name] = contest.setting(rounds)
+    for name, comparison in comparisons.items():
+        by_fold = [next(scored) for _ in comparison.folds]
+        trials += comparison.trials(name, by_fold)
+        settings[name] = comparison.setting(by_fold)
         where = f" on {name}" if len(tables) > 1 else ""
         warnings += [
             f"{method}{where}, first fold: {message}"
             for method in methods
-            for message in rounds[0].entries[method].warnings
+            for message in by_fold[0].entries[method].warnings
         ]
     for message in warnings:
-        warn(message, RoughcutWarning, stacklevel=2)
+        warn(message)
     return Comparison(
         trials,
         settings,
@@ -138,14 +138,12 @@ def compare(
         FOREST if model is None else spell(model),
         warnings,
         library_of(next(iter(tables.values()))[0]),
-        _origin(methods, rules, several=len(tables) > 1),
+        _origin(methods, options, several=len(tables) > 1),
     )
 
 
 def _name_selectors(selectors: Any) -> dict[str, Any]:
     if selectors is None:
-        from roughcut.methods.auto.selector import AutoSelector
-
         selectors = [AutoSelector()]
     if isinstance(selectors, Mapping):
         selectors = list(selectors.items())
@@ -183,8 +181,8 @@ def _test_over_tables(trials: list[Trial]) -> dict[str, Significance]:
     return tests
 
 
-def _origin(methods: dict[str, Any], rules: Rules, *, several: bool) -> Origin:
-    options = rules._asdict() | rules.reading
+def _origin(methods: dict[str, Any], given: Options, *, several: bool) -> Origin:
+    options = given._asdict() | given.reading
     del options["reading"]
     options["random_state"] = options.pop("seed")
     settings = {
@@ -195,11 +193,9 @@ def _origin(methods: dict[str, Any], rules: Rules, *, several: bool) -> Origin:
         "time",
     ):  # a column's values are rows of the table, and stay off the page
         settings[name] = repr(options[name]) if isinstance(options[name], str | None) else name
-    given = "".join(
+    arguments = "".join(
         f", {x}={value}" for x, value in settings.items() if value not in ("None", "'auto'")
     )
     listed = "".join(f"    {name!r}: {spell(selector)},\n" for name, selector in methods.items())
-    call = f"compare({'tables' if several else 'X, y'}, selectors{given})"
-    return Origin(
-        settings, with_imports(f'selectors = {{\n{listed}}}\n{call}.report("report.html")'), []
-    )
+    call = f"compare({'tables' if several else 'X, y'}, selectors{arguments})"
+    return Origin(settings, f'selectors = {{\n{listed}}}\n{call}.report("report.html")', [])

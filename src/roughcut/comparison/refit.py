@@ -10,18 +10,19 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from roughcut.arrays import Integers
-from roughcut.errors import InputError, unknown_column
+from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
-from roughcut.table.convert import (
-    as_table,
+from roughcut.prepare.target import with_groups, with_target
+from roughcut.sources.frames import (
+    column_names,
     require_in_memory,
-    split_target,
-    with_groups,
-    with_target,
+    split_columns,
+    split_off,
+    take_rows,
 )
-from roughcut.table.frames import column_names, split_columns, take_rows
-from roughcut.table.table import GROUP, Table
+from roughcut.sources.memory import as_table
+from roughcut.table.table import GROUP, MemoryTable
 
 
 class Choice(NamedTuple):
@@ -39,15 +40,15 @@ class Data:
     X: Any
     y: Any
     sample_weight: Any
-    table: Table
+    table: MemoryTable
     options: dict[str, Any]
 
     @classmethod
     def read(cls, X: Any, y: Any, groups: Any, sample_weight: Any = None, **options: Any) -> Self:
         """Read a table. ``y`` and ``groups`` may name columns, which then leave ``X``."""
         require_in_memory(X, "Fitting again on parts of the rows")
-        X, y = split_target(X, y)
-        X, groups = split_off(X, groups, "groups")
+        X, y = split_off(X, y)
+        X, groups = split_off(X, groups, "named in groups")
         reading = {name: options.get(name) for name in ("categorical", "missing_values")}
         table = as_table(X, Workers(), **reading)
         if groups is not None:
@@ -110,16 +111,6 @@ class Data:
         if made := [name for name in chosen if name not in positions]:
             raise InputError(f"It makes new columns, such as {made[0]!r}, instead of choosing.")
         return [positions[name] for name in chosen]
-
-
-def split_off(X: Any, given: Any, option: str) -> tuple[Any, Any]:
-    """If ``given`` names a column, take that column out of ``X``."""
-    if not isinstance(given, str):
-        return X, given
-    names = column_names(X) or []
-    if given not in names:
-        raise unknown_column(given, names, f"named in {option}")
-    return split_target(X, given)
 
 
 def check_selector(selector: Any) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+lazy from scipy import stats
 
 from roughcut.arrays import Floats
 from roughcut.results.comparison import Duel, Significance
@@ -22,7 +23,6 @@ def significance(scores: Mapping[str, Sequence[float | None]]) -> Significance:
     >>> significance({"a": [3, 3, 3], "b": [2, 1, 2], "c": [1, 2, 1]}).mean_ranks["a"]
     1.0
     """
-    from scipy import stats
 
     rows = {name: np.array(row, dtype=float).round(_DIGITS) for name, row in scores.items()}
     complete = {name: row for name, row in rows.items() if not np.isnan(row).any()}
@@ -33,12 +33,11 @@ def significance(scores: Mapping[str, Sequence[float | None]]) -> Significance:
         mean_ranks = dict(zip(complete, ranks.tolist(), strict=True))
         if len(complete) >= 3 and np.ptp(matrix, axis=0).any():
             chi_square, p_value = map(float, stats.friedmanchisquare(*matrix))
-    duels = [_duel(a, b, rows[a], rows[b]) for a, b in combinations(rows, 2)]
+    duels = [_paired_test(a, b, rows[a], rows[b]) for a, b in combinations(rows, 2)]
     return Significance(mean_ranks, chi_square, p_value, duels)
 
 
-def _duel(method: str, rival: str, ours: Floats, theirs: Floats) -> Duel:
-    from scipy import stats
+def _paired_test(method: str, rival: str, ours: Floats, theirs: Floats) -> Duel:
 
     both = ~np.isnan(ours - theirs)
     lead = (ours - theirs)[both]

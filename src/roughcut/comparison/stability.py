@@ -6,16 +6,16 @@ import numpy as np
 
 from roughcut.arrays import Array, Flags, Integers
 from roughcut.comparison.refit import Data, check_selector
+from roughcut.docstrings import documented
 from roughcut.errors import check_between, check_count
-from roughcut.methods.reporting.groups import shared_information
+from roughcut.prepare.sample import seed_of, take_excerpt
+from roughcut.report.groups import shared_information
 from roughcut.results.comparison import Stability
-from roughcut.table.excerpt import take_excerpt
-from roughcut.table.frames import library_of
+from roughcut.scoring.folds import Units
+from roughcut.scoring.jobs import run_jobs
+from roughcut.sources.frames import library_of
 from roughcut.table.schema import Name
-from roughcut.table.seeds import seed_of
-from roughcut.table.table import Table
-from roughcut.validation.folds import Units
-from roughcut.validation.jobs import run_jobs
+from roughcut.table.table import MemoryTable
 
 # Past this width, only the columns that were ever chosen are grouped.
 _MOST_GROUPED = 1000
@@ -24,6 +24,7 @@ _MOST_GROUPED = 1000
 _LEAST_SHARED, _N_BINS = 0.15, 4
 
 
+@documented
 def stability(
     selector: Any,
     X: Any,
@@ -45,7 +46,6 @@ def stability(
     ----------
     selector : selector
         Ours or any of scikit-learn's kind. It is cloned, and left as it is.
-    X : frame or array
     y : array-like or str, optional
         The target, or its name in ``X``.
     groups : array-like or str, optional
@@ -53,12 +53,12 @@ def stability(
     sample_weight : array-like, optional
         Passed to the selector's ``fit``.
     n_resamples : int, default=20
+        How many times the selector is fitted.
     share : float, default=0.632
         The share of each class that a resample holds: as many different rows as a bootstrap
         sample, without the repeats that mislead a selector.
     n_jobs : int, optional
         Resamples to run at once; None leaves it to ``joblib.parallel_config``.
-    random_state : int, default=0
 
     Returns
     -------
@@ -124,7 +124,7 @@ def nogueira_index(chosen: Flags) -> float | None:
     return float(1 - chosen.var(axis=0, ddof=1).mean() / (share * (1 - share)))
 
 
-def _label_twins(table: Table, columns: Integers) -> Integers:
+def _label_twins(table: MemoryTable, columns: Integers) -> Integers:
     """Let each of ``columns`` in turn join the closest earlier leader, or lead a group itself."""
     leaders = np.arange(table.n_columns)
     if columns.size > 1:

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import InputError, list_some
+from roughcut.files.cell_format import as_moment
 from roughcut.files.layout import distinct_names
 from roughcut.files.limits import LONGEST_CELL, check_shape, check_width
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
-from roughcut.files.source import Source
-from roughcut.files.spelling import as_moment
+from roughcut.files.source import FileSource
 
 Lines = Iterator[tuple[int, str]]
 
@@ -44,13 +44,13 @@ class _Attribute(NamedTuple):
         return "0" if self.type in ("integer", "numeric") else next(iter(self.labels), None)
 
 
-def is_arff(source: Source) -> bool:
+def is_arff(source: FileSource) -> bool:
     """Tell whether the first line after any comments opens an ARFF header."""
     first = next((line for _, line in _content(source)), "")
     return bool(re.match(r"(?i)@(relation|attribute)(\s|$)", first))
 
 
-def read_arff(source: Source) -> Reading[pl.DataFrame]:
+def read_arff(source: FileSource) -> Reading[pl.DataFrame]:
     """Read an ARFF or KEEL file."""
     lines = _content(source)
     attributes, keel = _read_header(lines)
@@ -68,7 +68,7 @@ def read_arff(source: Source) -> Reading[pl.DataFrame]:
     return Reading(pl.DataFrame(columns), record, lambda: pl.LazyFrame(cells))
 
 
-def _content(source: Source) -> Lines:
+def _content(source: FileSource) -> Lines:
     for number, line in enumerate(source.lines(), 1):
         if (line := line.strip()) and not line.startswith("%"):
             yield number, line
@@ -186,7 +186,7 @@ def _typed(text: pl.Series, attribute: _Attribute, rows: list[tuple[int, str]]) 
     row = wrong.arg_true()[0]
     raise InputError(
         f"Column {text.name!r} is {expected}, but holds {text[row][:60]!r} in row {row + 1:,} "
-        f"(line {rows[row][0]:,}). Correct it, or write ? for a gap."
+        f"(line {rows[row][0]:,}). Correct it, or write ? for a missing value."
     )
 
 

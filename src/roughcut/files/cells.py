@@ -8,13 +8,13 @@ from itertools import chain, islice
 import polars as pl
 
 from roughcut.errors import InputError
-from roughcut.files.kinds import Judge, Locator
+from roughcut.files.cell_format import SURE_MISSING, CellFormat, as_number, conversions
+from roughcut.files.kinds import KindInference, Locator
 from roughcut.files.layout import Layout
 from roughcut.files.options import ReadOptions
-from roughcut.files.reading import Frame, Reading, kinds_of
+from roughcut.files.profile import CellProfile
+from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
-from roughcut.files.spelling import SURE_GAPS, Spelling, as_number, conversions
-from roughcut.files.survey import Survey
 
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt):?\s*")
 
@@ -36,8 +36,8 @@ class Grid:
     has_totals: bool = False
 
     def take(self, blocks: Iterable[pl.DataFrame], text: list[int]) -> None:
-        """Survey all rows."""
-        self._survey = Survey([j for j in text if j not in self.prose])
+        """CellProfile all rows."""
+        self._profile = CellProfile([j for j in text if j not in self.prose])
         self._unused = set(self.layout.spare)
         blocks = iter(blocks)
         first = list(islice(blocks, 2))
@@ -46,7 +46,7 @@ class Grid:
         for block in chain(first, blocks):
             self.empty_rows += (_empty_rows(block) + self.n_rows).to_list()
             self._unused -= {j for j in self._unused if not _blank(block.to_series(j)).all()}
-            self._survey.add(block)
+            self._profile.add(block)
             self.n_rows += block.height
 
     def _without_totals(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -68,22 +68,24 @@ class Grid:
                 return frame[:last]
         return frame
 
-    def finish(self, frame: Frame, record: Record, judge: Judge) -> Reading[Frame]:
+    def finish[Frame: (pl.DataFrame, pl.LazyFrame)](
+        self, frame: Frame, record: Record, inference: KindInference
+    ) -> Reading[Frame]:
         """Convert the text in ``frame``, which holds the rows taken, and complete the record."""
         n_rows = self.n_rows - len(self.empty_rows)
         if not n_rows:
             raise InputError("It has a header but no rows.")
         left_out = self._unused | ({0} if self.layout.has_index else set())
-        self._survey.positions = [j for j in self._survey.positions if j not in left_out]
-        spellings = judge.settle(self._survey)
-        spellings |= dict.fromkeys(self.prose, Spelling("label", spaced=True, gaps=SURE_GAPS))
+        self._profile.positions = [j for j in self._profile.positions if j not in left_out]
+        formats = inference.settle(self._profile)
+        formats |= dict.fromkeys(self.prose, CellFormat("label", spaced=True, missing=SURE_MISSING))
         frame = frame.head(self.n_rows) if self.has_totals else frame
-        if steps := conversions(spellings):
+        if steps := conversions(formats):
             frame = frame.with_columns(steps)
         frame = self._trimmed(frame, left_out)
         # A frame's own lists are much quicker than its schema, which 20,000 columns feel.
         typed = frame if isinstance(frame, pl.DataFrame) else frame.collect_schema().to_frame()
-        notes = [*record.notes, *self.layout.notes, *judge.notes]
+        notes = [*record.notes, *self.layout.notes, *inference.notes]
         if self.has_totals:
             notes.append("The last row is skipped as a row of totals.")
         record = Record(
@@ -99,17 +101,19 @@ class Grid:
             frame,
             record,
             lambda: self._trimmed(self.scan_cells().head(self.n_rows), left_out),
-            {self.layout.names[j]: x for j, x in (judge.parsed | spellings).items()},
+            {self.layout.names[j]: x for j, x in (inference.parsed | formats).items()},
         )
 
-    def judge(self) -> Judge:
-        """Return a judge of these columns."""
-        return Judge(self.layout.names, self.how, locator(self.scan_cells, self._row))
+    def inference(self) -> KindInference:
+        """Return a inference of these columns."""
+        return KindInference(self.layout.names, self.how, locator(self.scan_cells, self._row))
 
     def _row(self, row: int) -> str:
         return f"row {row + 1 - sum(x < row for x in self.empty_rows):,}{self.place(row)}"
 
-    def _trimmed(self, frame: Frame, left_out: set[int]) -> Frame:
+    def _trimmed[Frame: (pl.DataFrame, pl.LazyFrame)](
+        self, frame: Frame, left_out: set[int]
+    ) -> Frame:
         if self.empty_rows and self.empty_rows[0] == self.n_rows - len(self.empty_rows):
             frame = frame.head(self.empty_rows[0])
         elif self.empty_rows:

@@ -7,19 +7,19 @@ from typing import Any
 
 import polars as pl
 
+from roughcut.files.cell_format import conversions
 from roughcut.files.cells import locator
-from roughcut.files.kinds import Judge
+from roughcut.files.kinds import KindInference
 from roughcut.files.limits import check_shape
 from roughcut.files.options import ReadOptions
+from roughcut.files.profile import CellProfile
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
-from roughcut.files.source import Source
-from roughcut.files.spelling import conversions
-from roughcut.files.survey import Survey
-from roughcut.table.large.batches import batches
+from roughcut.files.source import FileSource
+from roughcut.sources.stream import batches
 
 
-def read_columnar(source: Source, format: str, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
+def read_columnar(source: FileSource, format: str, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
     """Read a file whose format is "Parquet", "Arrow" or "Arrow stream"."""
     if format == "Parquet":
         scan = pl.scan_parquet(source.data, glob=False, hive_partitioning=False)
@@ -43,17 +43,19 @@ def read_typed(scan: pl.LazyFrame, record: Record, how: ReadOptions, lazy: bool)
         frame = scan.collect()
     cells = frame.lazy()
 
-    survey = Survey([j for j, dtype in enumerate(schema.dtypes()) if dtype == pl.String])
-    if survey.positions:
-        for block in _text_blocks(scan, survey.positions) if lazy else [frame]:
-            survey.add(block)
-    judge = Judge(names, how, locator(lambda: cells, lambda i: f"row {i + 1:,}"), default="text")
-    spellings = judge.settle(survey)
-    if steps := conversions(spellings):
+    seen = CellProfile([j for j, dtype in enumerate(schema.dtypes()) if dtype == pl.String])
+    if seen.positions:
+        for block in _text_blocks(scan, seen.positions) if lazy else [frame]:
+            seen.add(block)
+    inference = KindInference(
+        names, how, locator(lambda: cells, lambda i: f"row {i + 1:,}"), default="text"
+    )
+    formats = inference.settle(seen)
+    if steps := conversions(formats):
         frame = frame.with_columns(steps)
     kinds = kinds_of(names, frame.collect_schema().dtypes())
-    record = replace(record, n_rows=n_rows, kinds=kinds, notes=notes + judge.notes)
-    return Reading(frame, record, lambda: cells, {names[j]: x for j, x in spellings.items()})
+    record = replace(record, n_rows=n_rows, kinds=kinds, notes=notes + inference.notes)
+    return Reading(frame, record, lambda: cells, {names[j]: x for j, x in formats.items()})
 
 
 def _text_blocks(scan: pl.LazyFrame, positions: list[int]) -> Iterator[pl.DataFrame]:

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from roughcut.files import traits as t
+from roughcut.files.cell_format import CellFormat
 from roughcut.files.cells import Grid
 from roughcut.files.dialect import (
     SEPARATORS,
@@ -27,8 +28,7 @@ from roughcut.files.limits import check_shape, memory_size
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading
 from roughcut.files.record import Record
-from roughcut.files.source import Source
-from roughcut.files.spelling import Spelling
+from roughcut.files.source import FileSource
 from roughcut.progress import advance
 
 _BLOCK_CELLS = 1 << 22
@@ -50,7 +50,7 @@ class _IrregularError(Exception):
     """The file's syntax needs the careful parser."""
 
 
-def read_delimited(source: Source, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
+def read_delimited(source: FileSource, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
     """Read delimited text. With ``lazy``, all rows are checked but, as a rule, none is held."""
     text = _Delimited(source, how)
     lazy = lazy and not text.held
@@ -64,7 +64,7 @@ def read_delimited(source: Source, how: ReadOptions, *, lazy: bool) -> Reading[A
 
 
 class _Delimited:
-    def __init__(self, source: Source, how: ReadOptions) -> None:
+    def __init__(self, source: FileSource, how: ReadOptions) -> None:
         self.source, self.how = source, how
         lines = head_lines(source, how.skip_rows or 0)
         self.dialect, skipped = find_dialect(lines, how)
@@ -130,15 +130,15 @@ class _Delimited:
         return cells.select(pl.all().str.strip_chars_start(" ")) if self.dialect.spaced else cells
 
     def _guess(self) -> tuple[list[Any], dict[str, str]]:
-        """Return a type for each column, and the one mark for gaps that some of them use."""
+        """Return a type for each column, and the one mark for NaNs that some of them use."""
         names, traits = self.layout.names, self.layout.traits
         dtypes = np.full(self.width, pl.String, object)
         if traits.shape[1] != self.width:
             return dtypes.tolist(), {}
-        gaps = traits & t.GAP > 0
-        every = np.bitwise_and.reduce(np.where(gaps, -1, traits), axis=0)
+        missing = traits & t.MISSING > 0
+        every = np.bitwise_and.reduce(np.where(missing, -1, traits), axis=0)
         some = np.bitwise_or.reduce(traits, axis=0)
-        open_ = ~gaps.all(axis=0) & (some & (t.PADDED | t.SPACED) == 0)
+        open_ = ~missing.all(axis=0) & (some & (t.PADDED | t.SPACED) == 0)
         self._shown = _decimal_marks(traits)
         if self._shown == t.POINT and self.how.decimal != ",":
             fractions = open_ & (every & t.BARE_POINT > 0) & (some & t.HAS_POINT > 0)
@@ -200,13 +200,17 @@ class _Delimited:
         if marks and grid.empty_rows:  # they may be rows of marks, which are not empty
             raise _WrongGuessError
         separator = self.dialect.separator
-        judge = grid.judge()
-        judge.usual_point = separator != ";"
-        judge.seen = self._shown if any(dtype is pl.Float64 for dtype in dtypes) else 0
-        judge.parsed = dict.fromkeys(self._with_commas(dtypes), Spelling("number", decimal=","))
+        inference = grid.inference()
+        inference.usual_point = separator != ";"
+        inference.seen = self._shown if any(dtype is pl.Float64 for dtype in dtypes) else 0
+        inference.parsed = dict.fromkeys(
+            self._with_commas(dtypes), CellFormat("number", decimal=",")
+        )
         form = [*self.source.form, SEPARATORS.get(separator, f"separator {separator!r}")]
         skipped = self.skipped - self.layout.has_header
-        return grid.finish(frame, Record(self.source.name, "CSV", None, {}, form, skipped), judge)
+        return grid.finish(
+            frame, Record(self.source.name, "CSV", None, {}, form, skipped), inference
+        )
 
     def _check_size(self) -> None:
         """Refuse a wide file of so many empty or short lines that padding them would not fit."""
@@ -261,7 +265,7 @@ class _Delimited:
         """Find the columns of keys or free text, which a survey of all rows could only confirm."""
         if len(self.head) < 900 or self.layout.traits.shape[1] != self.width:
             return set()
-        wordy = (self.layout.traits & (t.VALUE | t.GAP) == 0).all(axis=0)
+        wordy = (self.layout.traits & (t.VALUE | t.MISSING) == 0).all(axis=0)
         told = self.how.declared(self.layout.names)
         return {
             j
@@ -280,7 +284,7 @@ class _Delimited:
 
 def _decimal_marks(traits: Any) -> int:
     """Return the readings that the columns of numbers demand."""
-    every = np.bitwise_and.reduce(np.where(traits & t.GAP, -1, traits), axis=0) & t.NUMBER
+    every = np.bitwise_and.reduce(np.where(traits & t.MISSING, -1, traits), axis=0) & t.NUMBER
     return int(np.bitwise_or.reduce(every[every != t.NUMBER], initial=0))
 
 

@@ -19,7 +19,7 @@ from roughcut.errors import InputError
 from roughcut.files.layout import COMMENT, head_is_full, usual_width
 from roughcut.files.limits import LONGEST_CELL, check_unpacked, check_width
 from roughcut.files.options import ReadOptions
-from roughcut.files.source import Source, not_text
+from roughcut.files.source import FileSource, not_text
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 _HEAD_CHARACTERS = 1 << 22
@@ -58,7 +58,7 @@ class Dialect:
             raise InputError(f"Line {line:,} {cause}.") from error
 
 
-def head_lines(source: Source, skipped: int) -> list[str]:
+def head_lines(source: FileSource, skipped: int) -> list[str]:
     """Return enough lines to find the dialect and the layout."""
     lines: list[str] = []
     size = n_lines = n_long = n_cells = 0
@@ -104,7 +104,7 @@ def find_dialect(lines: list[str], how: ReadOptions) -> tuple[Dialect, int]:
     return Dialect(separator, spaced), skipped
 
 
-def rewritten(source: Source, dialect: Dialect, skipped: int, width: int, least: int) -> bytes:
+def rewritten(source: FileSource, dialect: Dialect, skipped: int, width: int, least: int) -> bytes:
     """Return the rows as regular CSV after one empty line, or refuse the first faulty one."""
     text = io.StringIO("\n")
     text.seek(1)
@@ -127,7 +127,7 @@ def rewritten(source: Source, dialect: Dialect, skipped: int, width: int, least:
     return text.getvalue().encode()
 
 
-def rows_are_full(source: Source, separator: str, skipped: int, width: int) -> bool:
+def rows_are_full(source: FileSource, separator: str, skipped: int, width: int) -> bool:
     """Tell whether the separators add up, given that no row has too many."""
     n_separators = n_rows = 0
     quoted = False

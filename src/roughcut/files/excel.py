@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
+lazy import fastexcel
 
 from roughcut.errors import InputError, list_some
 from roughcut.files.cells import Grid
@@ -14,15 +15,14 @@ from roughcut.files.limits import check_shape
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading
 from roughcut.files.record import Record, loose_name
-from roughcut.files.source import Source
+from roughcut.files.source import FileSource
 
 _CELL_BYTES = 64
 _GLANCE = 200
 
 
-def read_excel(source: Source, how: ReadOptions) -> Reading[pl.DataFrame]:
+def read_excel(source: FileSource, how: ReadOptions) -> Reading[pl.DataFrame]:
     """Read the sheet that ``how`` names, or the only one that holds a table."""
-    import fastexcel
 
     try:
         _check_extent(source)
@@ -61,9 +61,9 @@ def read_excel(source: Source, how: ReadOptions) -> Reading[pl.DataFrame]:
         fractions = cells.to_series(column).str.contains(".", literal=True)
         return bool((stored_as_numbers().to_series(column) & fractions).any())
 
-    judge = grid.judge()
-    judge.sure_point = has_stored_fraction
-    return grid.finish(cells, record, judge)
+    inference = grid.inference()
+    inference.sure_point = has_stored_fraction
+    return grid.finish(cells, record, inference)
 
 
 def _named_sheet(book: Any, wanted: str) -> str:
@@ -116,7 +116,7 @@ def _cells(book: Any, name: str) -> pl.DataFrame:
     return pl.DataFrame({x: cells.slice(j * height, height) for j, x in enumerate(text.columns)})
 
 
-def _check_extent(source: Source) -> None:
+def _check_extent(source: FileSource) -> None:
     """Refuse a sheet whose far-flung cells would be expanded into too large a grid."""
     if source.start(2) != b"PK":
         return

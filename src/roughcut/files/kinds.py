@@ -1,23 +1,22 @@
 """Settles each text column's kind from a survey of all its cells, or says what is in doubt."""
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from roughcut.errors import InputError, RoughcutWarning, list_some
+from roughcut.errors import InputError, list_some, warn
 from roughcut.files import traits as t
+from roughcut.files.cell_format import SURE_MISSING, CellFormat
 from roughcut.files.options import ReadOptions
-from roughcut.files.spelling import SURE_GAPS, Spelling
-from roughcut.files.survey import Group, Survey
-from roughcut.table.labels import case_matters
+from roughcut.files.profile import CellProfile, ProfileGroup
+from roughcut.sources.column import case_matters
 
 # Finds the first row in which a column holds one of some texts: ("row 7 (line 8)", the text).
 Locator = Callable[[int, list[str]], tuple[str, str]]
 
 _FEW_VALUES = 12
 _MOST_WARNINGS = 5
-_USUAL_GAPS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"})
+_USUAL_MISSING = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"})
 
 
 class _Family(NamedTuple):
@@ -47,12 +46,12 @@ _DATES = _Family(
 
 
 @dataclass
-class Judge:
+class KindInference:
     """Decides kinds. ``seen`` holds the readings (``POINT``, ...) that some column demands.
 
     ``usual_point`` lets 1.234 pass as a decimal when nothing speaks against it; ``sure_point``
     tells the columns in which it always is one. With the ``default`` "text", no kind is guessed.
-    ``parsed`` has the spellings of columns that came as values and so need no survey.
+    ``parsed`` has the formats of columns that came as values and so need no survey.
     """
 
     names: Sequence[str]
@@ -62,33 +61,33 @@ class Judge:
     sure_point: Callable[[int], bool] | None = None
     seen: int = 0
     default: str | None = None
-    parsed: dict[int, Spelling] = field(default_factory=dict)
+    parsed: dict[int, CellFormat] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     _doubts: int = 0
 
-    def settle(self, survey: Survey) -> dict[int, Spelling]:
+    def settle(self, seen: CellProfile) -> dict[int, CellFormat]:
         """Return the spelling of each surveyed column."""
-        found, lookalikes = survey.groups(), survey.lookalikes()
+        found, lookalikes = seen.groups(), seen.lookalikes()
         declared = self.how.declared(self.names)
         filled, families = {}, {}
-        for j in survey.positions:
-            codes = self.how.gap_words(self.names[j])
+        for j in seen.positions:
+            codes = self.how.missing_words(self.names[j])
             filled[j] = [x for group in found[j] if (x := _without(group, codes)).size]
             families[j] = self._family(j, filled[j], declared.get(self.names[j], self.default))
         for j, family in families.items():
             if family and len(fits := _readings(filled[j], family)) == 1:
                 self.seen |= fits[0]
 
-        spellings = {}
+        formats = {}
         for j, family in families.items():
             kind = declared.get(self.names[j], self.default)
             spelling = family and self._as_values(j, filled[j], family)
             spelling = spelling or self._as_labels(j, found[j], filled[j], kind, lookalikes.get(j))
-            spellings[j] = spelling._replace(spaced=bool(_any(found[j]) & t.SPACED))
-        self._note(dict(sorted((self.parsed | spellings).items())), found)
-        return spellings
+            formats[j] = spelling._replace(spaced=bool(_any(found[j]) & t.SPACED))
+        self._note(dict(sorted((self.parsed | formats).items())), found)
+        return formats
 
-    def _family(self, j: int, filled: list[Group], kind: str | None) -> _Family | None:
+    def _family(self, j: int, filled: list[ProfileGroup], kind: str | None) -> _Family | None:
         """Tell whether a column holds numbers or dates. Stray words are refused or warned of."""
         if kind not in (None, "number", "date") or (kind is None and not _any(filled) & t.VALUE):
             return None
@@ -112,30 +111,30 @@ class Judge:
         others = f" and {_size(strays) - 1:,} more such cell(s)" if _size(strays) > 1 else ""
         shown = _shortened(text)
         found = f"Column {name!r} holds {family.name}s, but {shown!r} in {place}{others}"
-        as_gap = f"pass --missing {f'{name}={shown}'!r} to make it a gap"
+        as_missing = f"pass --missing {f'{name}={shown}'!r} to make it a missing value"
         if concern == "refuse":
             as_labels = "" if kind else f", or --categorical {name!r} to read labels"
             above = " If that row is the header, set --skip-rows." * place.startswith("row 1 ")
-            raise InputError(f"{found}. Correct it, or {as_gap}{as_labels}.{above}")
-        self._warn(f"{found}, so it is read as labels. Otherwise, {as_gap}.")
+            raise InputError(f"{found}. Correct it, or {as_missing}{as_labels}.{above}")
+        self._warn(f"{found}, so it is read as labels. Otherwise, {as_missing}.")
         return None
 
-    def _as_values(self, j: int, filled: list[Group], family: _Family) -> Spelling | None:
+    def _as_values(self, j: int, filled: list[ProfileGroup], family: _Family) -> CellFormat | None:
         reading = self._reading(j, filled, family)
         every, some = _all(filled), _any(filled)
         if reading is None:
             return None
         if family is _DATES:
             holds: Literal["moment", "date"] = "moment" if some & t.TIMED else "date"
-            return Spelling(holds, not every & t.ISO, day_first=reading == t.DAY_FIRST)
+            return CellFormat(holds, not every & t.ISO, day_first=reading == t.DAY_FIRST)
         bare, mark = (
             (t.BARE_POINT, t.HAS_POINT) if reading == t.POINT else (t.BARE_COMMA, t.HAS_COMMA)
         )
         whole = filled and (every & t.INTEGER or not some & (mark | t.SCALED))
         decimal = "." if reading == t.POINT else ","
-        return Spelling("whole" if whole else "number", not every & bare, decimal)
+        return CellFormat("whole" if whole else "number", not every & bare, decimal)
 
-    def _reading(self, j: int, filled: list[Group], family: _Family) -> int | None:
+    def _reading(self, j: int, filled: list[ProfileGroup], family: _Family) -> int | None:
         """Choose a reading: by the column itself, the user's word, or the rest of the file."""
         fits = _readings(filled, family)
         if len(fits) == 1 or not _any(filled) & family.two_way:
@@ -164,17 +163,17 @@ class Judge:
     def _as_labels(
         self,
         j: int,
-        found: list[Group],
-        filled: list[Group],
+        found: list[ProfileGroup],
+        filled: list[ProfileGroup],
         kind: str | None,
         lookalikes: list[list[str]] | None,
-    ) -> Spelling:
+    ) -> CellFormat:
         if filled and _all(filled) & t.TRUTH and kind in (None, "boolean"):
-            return Spelling("boolean")
+            return CellFormat("boolean")
         marks = _marks(found)
-        if kind is None and not filled and marks <= set(SURE_GAPS):
-            return Spelling("number")
-        spelling = Spelling("label", gaps=tuple(sorted(marks & set(SURE_GAPS))))
+        if kind is None and not filled and marks <= set(SURE_MISSING):
+            return CellFormat("number")
+        spelling = CellFormat("label", missing=tuple(sorted(marks & set(SURE_MISSING))))
         name = self.names[j]
         if not lookalikes or kind not in (None, "text") or not self.how.matters(name):
             return spelling
@@ -190,13 +189,13 @@ class Judge:
     def _warn(self, message: str) -> None:
         self._doubts += 1
         if self._doubts <= _MOST_WARNINGS:
-            warnings.warn(message, RoughcutWarning, stacklevel=2)
+            warn(message)
         else:
             self.notes.append(message)
 
-    def _note(self, spellings: dict[int, Spelling], found: dict[int, list[Group]]) -> None:
-        def note(sentence: str, wanted: Callable[[Spelling, list[Group]], object]) -> None:
-            if names := [self.names[j] for j, x in spellings.items() if wanted(x, found[j])]:
+    def _note(self, formats: dict[int, CellFormat], found: dict[int, list[ProfileGroup]]) -> None:
+        def note(sentence: str, wanted: Callable[[CellFormat, list[ProfileGroup]], object]) -> None:
+            if names := [self.names[j] for j, x in formats.items() if wanted(x, found[j])]:
                 self.notes.append(sentence.format(list_some(names, 4)))
 
         note("Decimal commas in {}.", lambda x, _: x.decimal == ",")
@@ -213,12 +212,12 @@ class Judge:
             "Spaces around labels are ignored in {}.", lambda x, _: x.holds == "label" and x.spaced
         )
         note(
-            "Words such as NA are labels in {}; --missing COLUMN=WORD makes one a gap.",
-            lambda x, held: x.holds == "label" and (_marks(held) & _USUAL_GAPS) - set(x.gaps),
+            "Words such as NA are labels in {}; --missing COLUMN=WORD makes one a missing value.",
+            lambda x, held: x.holds == "label" and (_marks(held) & _USUAL_MISSING) - set(x.missing),
         )
 
 
-def _concern(values: list[Group], strays: list[Group]) -> str | None:
+def _concern(values: list[ProfileGroup], strays: list[ProfileGroup]) -> str | None:
     """Weigh words among values: mistakes ("refuse"), labels such as 3+ ("warn"), or just text."""
     n_values, n_strays = _size(values), _size(strays)
     distinct, words = (sum(group.distinct for group in groups) for groups in (values, strays))
@@ -230,8 +229,8 @@ def _concern(values: list[Group], strays: list[Group]) -> str | None:
     return "refuse" if mistakes else "warn" if mostly else None
 
 
-def _are_codes(filled: list[Group]) -> bool:
-    """Tell postcodes such as 00501, and keys too long for 64 bits, from quantities."""
+def _are_codes(filled: list[ProfileGroup]) -> bool:
+    """Tell postcodes such as 00501, and keys too long for 64 bits, from amounts."""
     widths = {group.traits >> t.DIGITS_SHIFT for group in filled}
     if not filled or max(widths) < 3:
         return False
@@ -241,38 +240,38 @@ def _are_codes(filled: list[Group]) -> bool:
     return padded > 0 and (len(widths) == 1 or padded >= max(2, _size(filled) / 10))
 
 
-def _without(group: Group, codes: Sequence[str]) -> Group:
-    """Leave out gaps, among them the user's own words. Codes such as -999 stay numbers."""
-    if group.traits & t.GAP:
+def _without(group: ProfileGroup, codes: Sequence[str]) -> ProfileGroup:
+    """Leave out NaNs, among them the user's own words. Codes such as -999 stay numbers."""
+    if group.traits & t.MISSING:
         return group._replace(size=0)
     if not codes or group.traits & t.NUMBER:
         return group
     texts = [text for text in group.texts if text.strip() not in codes]
     gone = len(group.texts) - len(texts)
     size = group.size if gone < group.distinct else 0
-    return Group(group.traits, size, group.distinct - gone, texts)
+    return ProfileGroup(group.traits, size, group.distinct - gone, texts)
 
 
-def _readings(filled: list[Group], family: _Family) -> list[int]:
+def _readings(filled: list[ProfileGroup], family: _Family) -> list[int]:
     return [reading for reading in (family.first, family.second) if _all(filled) & reading]
 
 
-def _marks(groups: Iterable[Group]) -> set[str]:
-    return {text.strip() for group in groups if group.traits & t.GAP for text in group.texts}
+def _marks(groups: Iterable[ProfileGroup]) -> set[str]:
+    return {text.strip() for group in groups if group.traits & t.MISSING for text in group.texts}
 
 
-def _size(groups: Iterable[Group], bits: int | None = None) -> int:
+def _size(groups: Iterable[ProfileGroup], bits: int | None = None) -> int:
     return sum(group.size for group in groups if bits is None or group.traits & bits)
 
 
-def _any(groups: Iterable[Group]) -> int:
+def _any(groups: Iterable[ProfileGroup]) -> int:
     bits = 0
     for group in groups:
         bits |= group.traits
     return bits
 
 
-def _all(groups: Iterable[Group]) -> int:
+def _all(groups: Iterable[ProfileGroup]) -> int:
     bits = -1
     for group in groups:
         bits &= group.traits

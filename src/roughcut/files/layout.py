@@ -120,7 +120,7 @@ class _Head:
         self.rows, self.width = rows, width
         self.traits = t.traits_of_rows(rows, width)
         self.values = self.traits & t.VALUE > 0
-        self.words = self.traits & (t.VALUE | t.GAP) == 0
+        self.words = self.traits & (t.VALUE | t.MISSING) == 0
         self.n_filled = (self.traits & t.EMPTY == 0).sum(axis=1)
         self.filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
         full = [i for i in self.filled if len(rows[i]) == width] or self.filled
@@ -145,7 +145,7 @@ class _Head:
                 break
             above.append(i)
         if header is False or not self.holds_names(i):
-            # With no header here, a row above may be a short header, or data with many gaps.
+            # With no header here, a row above may be a short header, or data with many NaNs.
             return next((k for k in above if not self._is_title(k, header)), i)
         if after is None:
             return i

@@ -54,8 +54,8 @@ class ReadOptions:
             return self._name_at_fit(column) in self.kinds
         return column not in (names_in(self.exclude, [column]) or ())
 
-    def gap_words(self, column: str) -> list[str]:
-        """Return the user's own marks for a gap in a column."""
+    def missing_words(self, column: str) -> list[str]:
+        """Return the user's own marks for a missing value in a column."""
         codes = self.missing_values.get(column) or self.missing_values.get(
             self._name_at_fit(column)
         )

@@ -17,7 +17,7 @@ from roughcut.files.excel import read_excel
 from roughcut.files.folder import read_folder
 from roughcut.files.options import AS_FOUND, ReadOptions
 from roughcut.files.reading import Reading
-from roughcut.files.source import Source, open_source
+from roughcut.files.source import FileSource, open_source
 from roughcut.table.schema import as_list
 
 _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
@@ -38,7 +38,7 @@ def read_table(
     categorical: str | Sequence[str] = (),
     missing_values: Mapping[str, Any] | None = None,
 ) -> pl.DataFrame:
-    """Read CSV, Excel, Parquet, Arrow, ARFF or KEEL as a polars frame.
+    r"""Read CSV, Excel, Parquet, Arrow, ARFF or KEEL as a polars frame.
 
     The separator, the header and each column's kind are found from the file. What the file
     leaves in doubt raises an ``InputError`` that names the option to settle it.
@@ -64,14 +64,19 @@ def read_table(
     categorical : str or list of str
         Columns of text to read as labels, exactly as spelled.
     missing_values : dict, optional
-        Further words for a gap among numbers or dates, such as ``{"age": ["unknown"]}``.
+        Further words for a missing value among numbers or dates, such as ``{"age": ["unknown"]}``.
+
+    Returns
+    -------
+    polars.DataFrame or polars.LazyFrame
+        The table, with each column in its own type.
 
     Examples
     --------
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "prices.csv")
-    ...     _ = path.write_text("Price list\\n\\ncode;price\\n007;1.234,50\\n012;N/A\\n")
+    ...     _ = path.write_text("Price list\n\ncode;price\n007;1.234,50\n012;N/A\n")
     ...     read_table(path).to_dicts()
     [{'code': '007', 'price': 1234.5}, {'code': '012', 'price': None}]
     """
@@ -110,7 +115,7 @@ def is_large(path: Path) -> bool:
             return path.is_dir()
         if path.stat().st_size > _LARGE_BYTES:
             return True
-        if Source(path.name, path).start(4) == b"PAR1":
+        if FileSource(path.name, path).start(4) == b"PAR1":
             scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
             n_cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
             return 8 * n_cells > _LARGE_BYTES

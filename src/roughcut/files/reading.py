@@ -3,19 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import polars as pl
 
+from roughcut.files.cell_format import CellFormat
 from roughcut.files.record import Record
-from roughcut.files.spelling import Spelling
-from roughcut.table.frames import take_named
-
-Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+from roughcut.sources.frames import take_named
 
 
 @dataclass(frozen=True)
-class Reading(Generic[Frame]):
+class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
     """A typed ``frame``, in memory or lazy, with the ``record`` of how it was read.
 
     ``scan_cells`` gives the same rows and columns before conversion, for formats that hold text.
@@ -24,7 +22,7 @@ class Reading(Generic[Frame]):
     frame: Frame
     record: Record
     scan_cells: Callable[[], pl.LazyFrame] | None = None
-    spellings: Mapping[str, Spelling] = field(default_factory=dict)
+    formats: Mapping[str, CellFormat] = field(default_factory=dict)
 
     def to_write(self, names: Sequence[str], destination: Path) -> Frame:
         """Return columns for ``write_table``, with every cell as it came.
@@ -34,15 +32,15 @@ class Reading(Generic[Frame]):
         """
         if self.scan_cells is None:
             return take_named(self.frame, names)
-        spellings = [self.spellings.get(name) for name in names]
+        formats = [self.formats.get(name) for name in names]
         cells = take_named(self.scan_cells(), names)
         if destination.suffix.lower() != ".parquet":
             numbers = [
-                (j, x) for j, x in enumerate(spellings) if x and x.holds in ("whole", "number")
+                (j, x) for j, x in enumerate(formats) if x and x.holds in ("whole", "number")
             ]
             respelled = (spelling.with_decimal_point(pl.nth(j)) for j, spelling in numbers)
             return self._like_frame(cells.with_columns(respelled))
-        tidied = [x and x.holds == "label" and x != Spelling("label") for x in spellings]
+        tidied = [x and x.holds == "label" and x != CellFormat("label") for x in formats]
         if not any(tidied):
             return take_named(self.frame, names)
         raw = [name for name, is_tidied in zip(names, tidied, strict=True) if is_tidied]

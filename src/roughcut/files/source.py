@@ -9,6 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, Self
@@ -16,11 +17,6 @@ from typing import IO, Any, Self
 from roughcut.errors import InputError, list_some
 from roughcut.files.limits import LONGEST_CELL, LONGEST_LINE, check_unpacked
 from roughcut.progress import advance
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _PIECE = 1 << 22
 _UNPACK_FIRST = "Unpack it first; a plain file of any size can be streamed."
@@ -34,7 +30,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfil
 
 
 @dataclass(frozen=True)
-class Source:
+class FileSource:
     """A plain file on disk, or the bytes that came out of a pipe, an archive or a decoder."""
 
     name: str
@@ -105,15 +101,15 @@ def not_text(place: str) -> InputError:
     )
 
 
-def open_source(path: Path) -> Source:
+def open_source(path: Path) -> FileSource:
     """Find the bytes behind a path, where - is standard input, and unpack them if need be."""
     if str(path) == "-":
-        source = Source("standard input", _drain(sys.stdin.buffer))
+        source = FileSource("standard input", _drain(sys.stdin.buffer))
     elif path.is_file():
-        source = Source(path.name, path.absolute())
+        source = FileSource(path.name, path.absolute())
     else:  # a pipe can be read only once
         with path.open("rb") as stream:
-            source = Source(path.name, _drain(stream))
+            source = FileSource(path.name, _drain(stream))
     start = source.start(16)
     if start.startswith(b"PK\x03\x04"):
         return _unzip(source)
@@ -121,11 +117,11 @@ def open_source(path: Path) -> Source:
         if re.match(magic, start):
             with source.open() as packed, opener(packed) as stream:
                 data = _drain(stream, lambda: packed.tell() / source.size)
-            return Source(source.name, data, (packing,))
+            return FileSource(source.name, data, (packing,))
     return source
 
 
-def _unzip(source: Source) -> Source:
+def _unzip(source: FileSource) -> FileSource:
     """Take the one file out of an archive. A workbook is an archive too, and stays whole."""
     try:
         with source.open() as packed, zipfile.ZipFile(packed) as archive:
@@ -138,7 +134,7 @@ def _unzip(source: Source) -> Source:
             if len(names) != 1:
                 raise InputError(f"It holds {list_some(names) or 'nothing'}; unpack one table.")
             with archive.open(names[0]) as stream:
-                return Source(source.name, _drain(stream), ("zip",))
+                return FileSource(source.name, _drain(stream), ("zip",))
     except (*_DAMAGE, RuntimeError) as error:  # a password, or an unknown method
         raise InputError(f"It is cut off, damaged or locked ({error}).") from error
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from roughcut.arrays import Flags, Integers
-from roughcut.files.spelling import DATE_START, GAP_MARKS, as_moment, as_number
+from roughcut.files.cell_format import DATE_START, MISSING_MARKS, as_moment, as_number
 
 EMPTY = 1 << 0
 MARK = 1 << 1  # one of GAP_MARKS
@@ -28,7 +28,7 @@ TIMED = 1 << 16
 ISO = 1 << 17
 DIGITS_SHIFT = 18  # the bits from here up count the digits of a cell that has nothing else
 
-GAP = EMPTY | MARK
+MISSING = EMPTY | MARK
 NUMBER = POINT | COMMA
 DATE = DAY_FIRST | MONTH_FIRST
 VALUE = NUMBER | DATE | TRUTH
@@ -75,7 +75,7 @@ def traits_of(cells: pl.Series) -> Integers:
     examine(
         open_,
         {
-            MARK: lower.is_in(GAP_MARKS),
+            MARK: lower.is_in(MISSING_MARKS),
             TRUTH: lower.is_in(["true", "false"]),
             # For now, these two only pick the cells that deserve a closer look.
             NUMBER: _TEXT.str.contains(r"^\D{0,6}\d[\d.,．，'’\seE+−-]*\D{0,6}$")

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+lazy import gzip
+
+lazy import polars as pl
 
 from roughcut.errors import InputError, RoughcutWarning, list_some
 from roughcut.progress import advance
@@ -62,9 +65,6 @@ def discard_drafts() -> None:
 
 def write_table(frame: Any, path: Path) -> None:
     """Write a polars frame in the format that the path's ending names. A lazy one streams."""
-    import gzip
-
-    import polars as pl
 
     check_table_destination(path)
     advance("Writing")
@@ -99,7 +99,6 @@ def write_table(frame: Any, path: Path) -> None:
 
 def _watch_formulas(found: set[str], frame: Any) -> Any:
     """Pass rows on, noting the columns with a name or cell that a spreadsheet would run."""
-    import polars as pl
 
     for column in frame:
         text = column.dtype in (pl.String, pl.Categorical, pl.Enum)

@@ -10,7 +10,7 @@ from roughcut.kernels.jit import inlined, kernel
 def frequency_edges(
     ordered: Floats, before: Integers, n_cut: int, edges: Integers, n_values: Integers
 ) -> None:
-    """Find where ``n_cut`` bins of equal size begin in each sorted column (gaps last).
+    """Find where ``n_cut`` bins of equal size begin in each sorted column (missing values last).
 
     Equal values share a bin, and the bins after a heavy tie share what is left equally. If
     ``edges`` has room for every value, each gets its own bin. Unused edges stay as they were.
@@ -52,10 +52,10 @@ def assign_bins(
 ) -> None:
     """Count the cuts at or below each value. A column with ``n_cuts`` -1 holds codes already."""
     for column in range(values.shape[0]):
-        row_values, row_codes, gap_code = values[column], codes[column], gap_codes[column]
+        row_values, row_codes, missing_code = values[column], codes[column], gap_codes[column]
         if n_cuts[column] < 0:
             for row in range(row_values.size):
-                row_codes[row] = row_values[row] if row_values[row] >= 0 else gap_code
+                row_codes[row] = row_values[row] if row_values[row] >= 0 else missing_code
         elif n_cuts[column] <= 32:
             # Narrowing a comparison to a byte costs more than making it, so five share that.
             for number in range(0, max(n_cuts[column], 1), 5):
@@ -67,7 +67,7 @@ def assign_bins(
                     if number:
                         row_codes[row] += passed
                     else:
-                        row_codes[row] = passed if x == x else gap_code
+                        row_codes[row] = passed if x == x else missing_code
         else:
             for row in range(row_values.size):
                 low, width, x = 0, n_cuts[column], row_values[row]
@@ -75,7 +75,7 @@ def assign_bins(
                     half = width // 2
                     low += half * (x >= cuts[column, low + half])
                     width -= half
-                row_codes[row] = low + (x >= cuts[column, low]) if x == x else gap_code
+                row_codes[row] = low + (x >= cuts[column, low]) if x == x else missing_code
 
 
 @inlined

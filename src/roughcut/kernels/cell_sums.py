@@ -111,13 +111,15 @@ def expected_g(size: int, by_class: Integers) -> float:
             continue
         least, log_mean = max(0, size - others), math.log(mean)
         ways = _log_choose(members, least) + _log_choose(others, size - least)
-        chance = math.exp(ways - _log_choose(n_rows, size))
+        p_value = math.exp(ways - _log_choose(n_rows, size))
         for count in range(least, min(size, members) + 1):
             # Adding mean - count, which averages 0, keeps rounding in ``chance`` harmless.
-            total += 2.0 * chance * (count_log_count(count) - count * log_mean + mean - count)
-            if count > mean and chance < 1e-12:
+            total += 2.0 * p_value * (count_log_count(count) - count * log_mean + mean - count)
+            if count > mean and p_value < 1e-12:
                 break
-            chance *= (members - count) / (count + 1) * (size - count) / (others - size + count + 1)
+            p_value *= (
+                (members - count) / (count + 1) * (size - count) / (others - size + count + 1)
+            )
     return total
 
 

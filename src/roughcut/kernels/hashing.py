@@ -8,7 +8,7 @@ from roughcut.kernels.jit import inlined, kernel
 
 @inlined
 def _hash_cell(value: float, salt: np.uint64) -> np.uint64:
-    """All gaps hash alike, and so do 0.0 and -0.0."""
+    """All missing values hash alike, and so do 0.0 and -0.0."""
     bits = np.float64(value + 0.0).view(np.uint64) if value == value else np.uint64(1)
     mixed = (bits ^ bits >> np.uint64(32) ^ salt) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x94D049BB133111EB)

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 from numba.core import event
 
 from roughcut.progress import compile_listeners
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk.
 
     Every array type, layout and read-only flag compiles anew, so callers normalise first.
@@ -20,12 +18,12 @@ def kernel(function: Function) -> Function:
     return _compiled(function)
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a kernel that may reorder its sums, and so keeps them in vectors of the native width."""
     return _compiled(function, fastmath={"reassoc", "contract"})
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     # Raised when neither the package nor the home folder is writable: compile each run.
     with suppress(RuntimeError):
@@ -33,7 +31,7 @@ def _compiled(function: Function, **options: Any) -> Function:
     return compiled
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a small helper of the kernels in its file. It is not compiled by itself."""
     return njit(inline="always", error_model="numpy")(function)
 

@@ -1,4 +1,4 @@
-"""Passes over columns x rows blocks that skip gaps and infinities."""
+"""Passes over columns x rows blocks that skip missing values and infinities."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _LANES = 8
 
 @kernel
 def scale_rows(values: Floats, low: Floats, high: Floats, centre: Floats, blank: float) -> None:
-    """Map each column from ``low..high`` to 0..1, less its centre. A gap becomes ``blank``."""
+    """Map each column from ``low..high`` to 0..1, less its centre. NaN becomes ``blank``."""
     for column in range(values.shape[0]):
         own = values[column]
         shrink = 1.0 if high[column] - low[column] < np.inf else 0.5
@@ -24,7 +24,7 @@ def scale_rows(values: Floats, low: Floats, high: Floats, centre: Floats, blank:
 
 @kernel
 def central_sums(scaled: Floats, sums: Floats) -> None:
-    """Write each column's count, mean, and summed powers 2 to 4 about it. Gaps must be NaN.
+    """Write each column's count, mean, and summed powers 2 to 4 about it. NaNs must be NaN.
 
     The mean is taken off the values in place.
     """
@@ -37,7 +37,7 @@ def central_sums(scaled: Floats, sums: Floats) -> None:
             count += own[row] == own[row]
         for row in range(whole, n_rows):
             tail[row - whole] = own[row]
-        # Vector max and min give their second argument for a NaN, so a gap adds nothing.
+        # Vector max and min give their second argument for a NaN, so a missing value adds nothing.
         first = max(load(tail, 0), zero)
         for row in range(0, whole, _LANES):
             first = first + max(load(own, row), zero)
@@ -81,7 +81,8 @@ def sift(
 ) -> None:
     """Move each column's values from ``low`` to ``high`` to its front, and set ``n_inside``.
 
-    Counts the values ``below`` that range, and keeps the least one ``above`` it. Gaps must be NaN.
+    Counts the values ``below`` that range, and keeps the least one ``above`` it. Missing values
+    must be NaN.
     """
     inside = np.zeros(-(-values.shape[1] // 8) * 8, np.uint8)
     eights = inside.view(np.uint64)

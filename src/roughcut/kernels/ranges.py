@@ -1,8 +1,8 @@
-"""Each column's finite ends, and its gaps, -inf and inf in the three rows of ``unusual``."""
+"""Each column's finite ends, and its NaNs, -inf and inf in the three rows of ``unusual``."""
 
 import numpy as np
 
-from roughcut.arrays import Array, Floats, Integers
+from roughcut.arrays import Floats, Integers
 from roughcut.kernels.jit import kernel
 from roughcut.kernels.simd import lane_sum, largest, load, spread
 
@@ -23,28 +23,10 @@ def profile_block(values: Floats, low: Floats, high: Floats, unusual: Integers) 
             nought = own - own  # NaN unless finite, and vector min and max then keep the second
             least, most, spoilt = min(own + nought, least), max(own + nought, most), spoilt + nought
         low[column], high[column] = 0.0 - largest(zero - least), largest(most)
-        gaps = minus = plus = 0
+        missing = minus = plus = 0
         for row in range(0 if lane_sum(spoilt) == 0.0 else n_rows):
             value = values[column, row]
-            gaps += value != value
+            missing += value != value
             minus += value == -np.inf
             plus += value == np.inf
-        unusual[0, column], unusual[1, column], unusual[2, column] = gaps, minus, plus
-
-
-@kernel
-def profile_matrix(matrix: Array, low: Floats, high: Floats, unusual: Integers) -> None:
-    """Profile ``matrix[row, column]``, on top of what the results hold."""
-    gaps, minus, plus = unusual[0], unusual[1], unusual[2]
-    for place in range(matrix.shape[0]):
-        row, n_unusual = matrix[place], 0
-        for column in range(row.size):
-            value = np.float64(row[column])
-            finite = abs(value) < np.inf
-            low[column] = value if finite & (value < low[column]) else low[column]
-            high[column] = value if finite & (value > high[column]) else high[column]
-            n_unusual += not finite
-        for column in range(row.size if n_unusual else 0):
-            gaps[column] += row[column] != row[column]
-            minus[column] += row[column] == -np.inf
-            plus[column] += row[column] == np.inf
+        unusual[0, column], unusual[1, column], unusual[2, column] = missing, minus, plus

@@ -10,7 +10,8 @@ def rank_rows(
 ) -> None:
     """Write each row's mid-rank, from -1 to 1, and the share of rows that hold its value.
 
-    ``order`` sorts each column, whose first ``present`` entries are not gaps. Gaps get rank 0.
+    ``order`` sorts each column, whose first ``present`` entries are not missing values. Missing
+    values get rank 0.
     """
     n_rows = values.shape[1]
     for column in range(values.shape[0]):
@@ -29,9 +30,9 @@ def rank_rows(
 
 @kernel
 def rank_among_first(values: Floats, order: Integers, n_first: int) -> None:
-    """Replace each value by twice its mid-rank among the first rows, and a gap by the middle.
+    """Replace each value by twice its mid-rank among the first rows, and NaN by the middle.
 
-    ``order`` sorts each column, gaps last.
+    ``order`` sorts each column, missing values last.
     """
     n_rows = values.shape[1]
     for column in range(values.shape[0]):
@@ -42,7 +43,7 @@ def rank_among_first(values: Floats, order: Integers, n_first: int) -> None:
                 equal += order[column, stop] < n_first
                 stop += 1
             rank = 2 * below + equal
-            if stop == start:  # a gap does not equal itself
+            if stop == start:  # a missing value does not equal itself
                 rank, stop = below, n_rows
             for place in range(start, stop):
                 values[column, order[column, place]] = rank

@@ -11,15 +11,13 @@ from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from numbers import Integral
 from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
+lazy from joblib import cpu_count
 
 from roughcut.errors import InputError
 from roughcut.progress import advance
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Below this many simple operations, waking a thread costs more than it saves.
 _LEAST_PARALLEL_WORK = 400_000
@@ -54,7 +52,7 @@ class Workers:
             return int(self._n_jobs)
         return max(1, _allowed_cores() + 1 + (self._n_jobs or -1))
 
-    def map(
+    def map[Task, Result](
         self, function: Callable[[Task], Result], tasks: Iterable[Task], work: float
     ) -> list[Result]:
         """Apply a function to each task, keeping their order.
@@ -81,7 +79,7 @@ class Workers:
                 other.result()
         return results
 
-    def in_waves(
+    def in_waves[Task, Result](
         self,
         stage: str,
         function: Callable[[Task], Result],
@@ -123,7 +121,6 @@ def _native_pools() -> ThreadpoolController:
 
 @cache
 def _cores() -> int:
-    from joblib import cpu_count
 
     return cpu_count()
 

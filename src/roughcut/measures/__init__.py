@@ -1,1 +1,1 @@
-"""Formulas on arrays."""
+"""Formulas on arrays, and their tests of significance."""

@@ -31,7 +31,7 @@ class Blocks(NamedTuple):
     labels: Integers
     starts: Integers
 
-    def parts(self, n_rows: int) -> list["Blocks"]:
+    def parts(self, n_rows: int) -> list[Blocks]:
         """Cut between blocks, about every ``n_rows``."""
         if self.rows.size <= n_rows:
             return [self]
@@ -44,7 +44,7 @@ class Blocks(NamedTuple):
         return parts
 
     @classmethod
-    def join(cls, parts: list["Blocks"]) -> "Blocks":
+    def join(cls, parts: list[Blocks]) -> Blocks:
         """Undo ``parts``."""
         if len(parts) == 1:
             return parts[0]

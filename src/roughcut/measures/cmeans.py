@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from roughcut.arrays import Floats
 from roughcut.kernels.cmeans import LANES, iterate_cmeans
 from roughcut.kernels.workers import Workers, spans
-
-Result = TypeVar("Result")
 
 TOLERANCE = 1e-9
 MOST_STEPS = 10_000
@@ -21,7 +19,7 @@ _MOST_CORRECTIONS, _MOST_SETBACKS = 40, 2
 _WORK_PER_CALL, _WORK_PER_PART, _LEAST_PART_ROWS = 1 << 24, 1 << 20, 1024
 
 
-class Rule(NamedTuple):
+class Iteration(NamedTuple):
     """The fuzzifier ``m``, and when to stop: no membership moves by ``tol``, or steps run out."""
 
     m: float = 2.0
@@ -76,7 +74,7 @@ class Points:
         """Take ``points[axis, row]``, to be clustered from ``centers`` or others of their shape."""
         return cls(lambda rows: points[:, rows], points.shape[1], centers, weights)
 
-    def iterate(self, centers: Floats, rule: Rule, drift: Floats | None = None) -> Clusters:
+    def iterate(self, centers: Floats, rule: Iteration, drift: Floats | None = None) -> Clusters:
         """Alternate memberships and centres. ``drift`` is added to the centres at each step."""
         drift = np.zeros_like(centers) if drift is None else drift
         # Several parts must meet after each step; a single one need only let Ctrl-C through.
@@ -93,7 +91,7 @@ class Points:
 
     def step(self, centers: Floats, m: float) -> Floats:
         """Return the centres one step on."""
-        return self.iterate(centers, Rule(m, 0.0, 1)).centers
+        return self.iterate(centers, Iteration(m, 0.0, 1)).centers
 
     def memberships(self, centers: Floats, m: float) -> Floats:
         """Return clusters x rows."""
@@ -101,11 +99,11 @@ class Points:
         *whole, last = self._memberships
         return np.hstack([*whole, last[:, : self._parts[-1].stop - self._parts[-1].start]])
 
-    def _map(self, function: Callable[[int], Result]) -> list[Result]:
+    def _map[Result](self, function: Callable[[int], Result]) -> list[Result]:
         return self._workers.map(function, range(len(self._parts)), self._work)
 
     def _iterate(
-        self, centers: Floats, rule: Rule, drift: Floats, afresh: bool, number: int
+        self, centers: Floats, rule: Iteration, drift: Floats, afresh: bool, number: int
     ) -> tuple[Floats, Floats, int, float]:
         """Return a part's new centres, the mass behind each, the steps taken and the last move."""
         memberships = self._memberships[number]
@@ -117,7 +115,7 @@ class Points:
         return centers, masses, *iterate_cmeans(points, weights, *how, centers, memberships, masses)
 
 
-def settle(points: Points, summary: Points | None, centers: Floats, rule: Rule) -> Clusters:
+def settle(points: Points, summary: Points | None, centers: Floats, rule: Iteration) -> Clusters:
     """Iterate until the memberships of ``points`` rest.
 
     Most steps are taken on the ``summary``, corrected again and again for what it gets wrong.
@@ -139,7 +137,7 @@ def settle(points: Points, summary: Points | None, centers: Floats, rule: Rule) 
     return found._replace(n_steps=min(n_steps + found.n_steps, rule.most_steps))
 
 
-def cluster_column(values: Floats, n_clusters: int, rule: Rule) -> tuple[Clusters, Floats]:
+def cluster_column(values: Floats, n_clusters: int, rule: Iteration) -> tuple[Clusters, Floats]:
     """Cluster values from 0 to 1, starting at the midpoints of equal slices of that range.
 
     There are no more clusters than distinct values. Also returns the memberships.

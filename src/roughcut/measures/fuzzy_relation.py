@@ -8,7 +8,7 @@ from roughcut.arrays import Flags, Floats
 from roughcut.errors import check_between, check_choice, check_count
 from roughcut.kernels import fuzzy
 from roughcut.kernels.fuzzy import FAR, Form
-from roughcut.measures.cmeans import Rule, cluster_column
+from roughcut.measures.cmeans import Iteration, cluster_column
 
 SHAPES = {
     "triangular": fuzzy.LINEAR,
@@ -58,7 +58,7 @@ class Relation:
     def embed(self, values: Floats, nominal: Flags) -> Floats:
         """Turn ``values[column, row]`` into coordinates ``[column, coordinate, row]``.
 
-        A category, a gap or an infinity is placed far from everything but its equals.
+        A category, a missing value or an infinity is placed far from everything but its equals.
         """
         coordinates = np.zeros((len(values), self.depth, values.shape[1]))
         finite = np.isfinite(values)
@@ -87,7 +87,7 @@ class Relation:
     def _place(self, values: Floats) -> Floats:
         if self.relation != "fcm":
             return self._scale(values[None])
-        memberships = cluster_column(_unit_range(values), self.c, Rule())[1]
+        memberships = cluster_column(_unit_range(values), self.c, Iteration())[1]
         if self.membership == "largest":
             return memberships.max(axis=0, keepdims=True)
         return memberships[:1] if self.depth == 1 else memberships / 2

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from roughcut.arrays import Array, Floats
+from roughcut.measures.significance import g_test
 
 # Sums that are equal but for their order differ by fewer bits than this.
 _ROUNDING = 1e-12
@@ -33,20 +34,6 @@ def entropy(counts: Array) -> float:
 def entropy_from_sum(sums: Floats, n_rows: int) -> Floats:
     """Turn sums of ``count * ln(count)`` over ``n_rows`` rows into entropies, in bits."""
     return (n_rows * math.log(n_rows) - sums) * (1 / (n_rows * math.log(2)))
-
-
-def chance_of(g: Floats, expected: Floats, freedom: Floats) -> Floats:
-    """Return the probability that shuffled classes give a G statistic this large.
-
-    In thinly filled tables G runs above its degrees of freedom, and the plain chi-squared test
-    would call any many-valued column informative. So the law is matched to G's ``expected`` value.
-    """
-    from scipy.special import chdtrc
-
-    scale = np.maximum(expected / np.maximum(freedom, 1), 1)
-    # Rare classes lower G's mean but not its tail, so a few degrees of freedom always stay.
-    matched = np.maximum(expected / scale, np.minimum(freedom, expected + 2))
-    return np.where(freedom > 0, chdtrc(np.maximum(matched, 1), np.maximum(g, 0) / scale), 1.0)
 
 
 @dataclass(frozen=True)
@@ -79,6 +66,6 @@ class Information:
         return self.bits - self.expected_g / (2 * self.n_rows * math.log(2))
 
     @cached_property
-    def chance(self) -> Floats:
+    def p_value(self) -> Floats:
         """Return the probability of this many bits if X said nothing about Y, given Z."""
-        return chance_of(2 * self.n_rows * math.log(2) * self.bits, self.expected_g, self.freedom)
+        return g_test(2 * self.n_rows * math.log(2) * self.bits, self.expected_g, self.freedom)

@@ -1,39 +1,37 @@
 """What every selector shares: screening, the result, and all that follows from it."""
 
-import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import TransformerMixin
 
 from roughcut.arrays import Array
-from roughcut.errors import InputError, RoughcutWarning, check_count, list_some
+from roughcut.deploy.rebuild import kept_columns
+from roughcut.deploy.saved import Saved, write_saved
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, check_count, list_some, warn
 from roughcut.files.write import check_destination
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
 from roughcut.methods.recipes import check_complete, recipe_of
 from roughcut.methods.search import Outcome, Problem
+from roughcut.prepare.repeats import without_copies
+from roughcut.prepare.sample import seed_of, take_excerpt
+from roughcut.prepare.screening import EXCLUDED, SetAside, usable_columns
 from roughcut.progress import advance
-from roughcut.results.saved.file import Saved, write_saved
 from roughcut.results.selection import Reason, Selection, Verdict
-from roughcut.table.convert import split_target
-from roughcut.table.excerpt import take_excerpt
-from roughcut.table.frames import as_matrix, is_lazy, is_sparse, library_of, to_pandas
-from roughcut.table.repeats import without_copies
+from roughcut.sources.frames import as_matrix, is_lazy, is_sparse, library_of, split_off, to_pandas
 from roughcut.table.schema import as_list
-from roughcut.table.screening import EXCLUDED, SetAside, find_constants, screen
-from roughcut.table.seeds import seed_of
-from roughcut.table.table import Table
-
-if TYPE_CHECKING:
-    from roughcut.report.pages import SelectionReport
+from roughcut.table.table import MemoryTable, Table
+lazy from roughcut.report.gather import selection_report
+lazy from roughcut.report.pages import SelectionReport
 
 
+@documented
 class Selector(TransformerMixin, TableEstimator):
     """Screens a table, lets ``_select`` choose among the usable columns, and keeps the result.
 
@@ -44,13 +42,10 @@ class Selector(TransformerMixin, TableEstimator):
     min_features: int = 0
     keep: Any
     exclude: Any
-    task: str = "auto"
     result_: Selection
     _supervised = True
-    # Set by a wrapper for the length of a fit, so that it need not read the table again.
-    _afterwards: Callable[[Table, Selection], None] | None = None
     # Some rows of the last fit, from which ``report`` measures its figures.
-    _excerpt: Table | None = None
+    _excerpt: MemoryTable | None = None
     _row_data_given: tuple[str, ...] = ()
 
     def __sklearn_tags__(self) -> Any:
@@ -70,7 +65,7 @@ class Selector(TransformerMixin, TableEstimator):
         return "result_" in vars(self)
 
     @property
-    def _counts_against_chance(self) -> bool:
+    def _tests_counts(self) -> bool:
         """Tell whether the method tests counts of rows, which copies would inflate."""
         return False
 
@@ -79,18 +74,29 @@ class Selector(TransformerMixin, TableEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose columns of ``X``, a frame or array. ``y`` is the target, or its name in ``X``."""
+        """Choose columns of a table.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         return self._fit(X, y)
 
     def transform(self, X: Any) -> Any:
         """Return the kept columns untouched, in their order at fit and in the library of ``X``.
 
         A frame needs only the kept columns, in any order; an array needs its full width.
+
+        Returns
+        -------
+        frame, array or sparse matrix
+            The kept columns.
         """
         result = self._fitted("result_")
         if not result.kept:
-            warnings.warn("No column was selected.", RoughcutWarning, stacklevel=2)
-        return self._for_output(result.apply(X))
+            warn("No column was selected.")
+        return self._for_output(kept_columns(result, X))
 
     def _for_output(self, kept: Any) -> Any:
         """Meet ``set_output`` halfway: scikit-learn reads other libraries' frames as objects."""
@@ -104,7 +110,18 @@ class Selector(TransformerMixin, TableEstimator):
         return to_pandas(kept) if foreign else kept
 
     def inverse_transform(self, X: Any) -> Array:
-        """Return an array of the input's width, with zeros in place of the dropped columns."""
+        """Return an array of the input's width, with zeros in place of the dropped columns.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            The kept columns, as ``transform`` returns them.
+
+        Returns
+        -------
+        array or sparse matrix
+            One column for each seen at fit.
+        """
         support, kept = self.get_support(), as_matrix(X)
         if kept.shape[1] != support.sum():
             raise InputError(f"X has {kept.shape[1]} columns, but {support.sum()} were kept.")
@@ -117,20 +134,49 @@ class Selector(TransformerMixin, TableEstimator):
         return full
 
     def get_support(self, indices: bool = False) -> Array:
-        """Return a mask of the kept columns, or their positions."""
+        """Return a mask of the kept columns, or their positions.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Give positions instead of a mask.
+
+        Returns
+        -------
+        ndarray
+            One flag for each input column, or the rising positions.
+        """
         positions = np.array(self._fitted("result_").support, dtype=np.intp)
         return positions if indices else np.isin(np.arange(self.n_features_in_), positions)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the columns that ``transform`` returns."""
+        """Name the columns that ``transform`` returns.
+
+        Returns
+        -------
+        ndarray of str
+            The names, in their order at fit.
+        """
         return self._input_names(input_features)[self.get_support()]
 
     def explain(self) -> Any:
-        """Return a frame with one row per input column, saying why it stayed or went."""
+        """Return a frame with one row per input column, saying why it stayed or went.
+
+        Returns
+        -------
+        frame
+            In the library of the table at fit: each column's reason, score and note.
+        """
         return self._fitted("result_").explain(self._library)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the settings and the result as JSON, for ``load`` and ``roughcut apply``."""
+        """Write the settings and the result as JSON, for ``load`` and ``roughcut apply``.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        """
         result = self._fitted("result_")
         write_saved(Saved(recipe_of(self), self._library, result), Path(path))
 
@@ -140,53 +186,85 @@ class Selector(TransformerMixin, TableEstimator):
         X: Any = None,
         y: Any = None,
         groups: Any = None,
-    ) -> "SelectionReport":
+    ) -> SelectionReport:
         """Return the evidence as one self-contained page, and write it to ``path`` if given.
 
         Its scores and charts are measured now, on up to 5,000 rows that ``fit`` set aside. A
         loaded selector has none, so pass it ``X``, ``y`` and any ``groups`` as for ``fit``.
-        """
-        from roughcut.methods.reporting.dossier import gather
-        from roughcut.report.pages import SelectionReport
 
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to write the HTML.
+        X : frame or array, optional
+            Rows to measure on, in place of those set aside.
+
+        Returns
+        -------
+        SelectionReport
+            The page, which a notebook shows, and its figures as ``dossier``.
+        """
         self._fitted("result_")
         if path is not None:
             check_destination(Path(path))
-        return SelectionReport(gather(self, X, y, groups)).save(path)
+        arguments = "".join(f", {name}={name}" for name in self._row_data_given)
+        return selection_report(self, self._excerpt, arguments, X, y, groups).save(path)
 
     def _restore(self, result: Selection, library: str) -> Self:
-        self._remember(result.schema, library)
+        self._library = library
         self._adopt(result)
+        return self
+
+    def open_table(self, X: Any, y: Any, workers: Workers, **row_data: Any) -> Table:
+        self._check_options()
+        advance("Reading columns")
+        if not self._supervised:
+            X, y = split_off(X, y)[0], None
+        return super().open_table(X, y, workers, **row_data)
+
+    def fit_table(self, table: Table) -> Self:
+        """Choose columns of a table that was read before, as when one estimator uses another.
+
+        Parameters
+        ----------
+        table : Table
+            As ``open_table`` returns it.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        problem, aside = self._pose(table)
+        if problem.columns.size:
+            outcome = self._select_by_evidence(problem)
+        else:
+            outcome = Outcome([], [], "score", "No column is usable.")
+        self._adopt(self._conclude(problem, aside, outcome))
         return self
 
     def _fit(self, X: Any, y: Any, **row_data: Any) -> Self:
+        self.__dict__.pop("result_", None)
+        with Workers(self.n_jobs) as workers:
+            table = self.open_table(X, y, workers, **row_data)
+            self.fit_table(table)
+            self._excerpt = take_excerpt(table)
+        return self._finish(row_data)
+
+    def _finish(self, row_data: dict[str, Any]) -> Self:
+        self._row_data_given = tuple(name for name, x in row_data.items() if x is not None)
+        for message in self.result_.warnings:
+            warn(message)
+        return self
+
+    def _check_options(self) -> None:
         check_complete(self)
         check_count("n_features", self.n_features, 0, optional=True)
         check_count("min_features", self.min_features, 0)
-        self.__dict__.pop("result_", None)
-        with Workers(self.n_jobs) as workers:
-            advance("Reading columns")
-            if not self._supervised:
-                X, y = split_target(X, y)[0], None
-            table = self._read(X, y, workers, self.task, **row_data)
-            problem, aside = self._pose(table)
-            if problem.columns.size:
-                outcome = self._select_by_evidence(problem)
-            else:
-                outcome = Outcome([], [], "score", "No column is usable.")
-            result = self._conclude(problem, aside, outcome)
-            if self._afterwards:
-                self._afterwards(table, result)
-            self._excerpt = None if table is X else take_excerpt(table)
-        self._row_data_given = tuple(name for name, x in row_data.items() if x is not None)
-        self._adopt(result)
-        for message in self.result_.warnings:
-            warnings.warn(message, RoughcutWarning, stacklevel=3)
-        return self
 
     def _select_by_evidence(self, problem: Problem) -> Outcome:
         """Where chance sets the size, keep copies of rows from passing as evidence."""
-        if self.n_features is not None or not self._counts_against_chance:
+        if self.n_features is not None or not self._tests_counts:
             return self._select(problem)
         table = without_copies(problem.table, problem.columns)
         outcome = self._select(replace(problem, table=table))
@@ -198,6 +276,7 @@ class Selector(TransformerMixin, TableEstimator):
         return outcome
 
     def _adopt(self, result: Selection) -> None:
+        self._remember(result.schema)
         self.result_, self.selected_ = result, result.selected
 
     def _pose(self, table: Table) -> tuple[Problem, dict[int, SetAside]]:
@@ -215,11 +294,10 @@ class Selector(TransformerMixin, TableEstimator):
             raise InputError(f"n_features is {self.n_features}, but {option} asks for {least}.")
         order = self._tie_order(schema)
         order = order[~np.isin(order, excluded)]
-        if self.screen:
-            aside = screen(table, order, required, seed_of(getattr(self, "random_state", 0)))
-        else:
-            aside = find_constants(table, order[~np.isin(order, required)])
-        columns = order[~np.isin(order, list(aside))]
+        seed = seed_of(getattr(self, "random_state", 0))
+        columns, aside = usable_columns(
+            table, order, screening=self.screen, required=required, seed=seed
+        )
         aside |= dict.fromkeys(excluded, EXCLUDED)
         places = [int(np.argmax(columns == column)) for column in required]
         return Problem(table, columns, places, self.n_features, self.min_features), aside

@@ -1,25 +1,35 @@
 """Fuzzy c-means as a scikit-learn clusterer."""
 
-import warnings
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
+lazy from sklearn.cluster import kmeans_plusplus
 
 from roughcut.arrays import Floats, Integers
-from roughcut.errors import InputError, RoughcutWarning, check_between, check_count
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, check_between, check_count, warn
 from roughcut.kernels.cmeans import scale_points
 from roughcut.kernels.workers import Workers
-from roughcut.measures.cmeans import MOST_STEPS, TOLERANCE, Points, Rule, cluster_column, settle
-from roughcut.table.convert import as_table, require_in_memory
-from roughcut.table.seeds import seed_of
-from roughcut.table.table import Table
+from roughcut.measures.cmeans import (
+    MOST_STEPS,
+    TOLERANCE,
+    Iteration,
+    Points,
+    cluster_column,
+    settle,
+)
+from roughcut.prepare.sample import seed_of
+from roughcut.sources.frames import require_in_memory
+from roughcut.sources.memory import as_table
+from roughcut.table.table import MemoryTable
 
 _LEAST_DRAWN, _DRAWN_PER_CLUSTER = 8000, 1000
 
 
+@documented
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
     """Give every row a membership of each cluster.
 
@@ -36,9 +46,9 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     tol : float, default=1e-9
         Stop when no membership moves by this much.
     max_iter : int, default=10000
+        The most iterations.
     n_jobs : int, optional
         As for every selector; see ``docs/api.md``.
-    random_state : int, default=0
 
     Attributes
     ----------
@@ -72,12 +82,25 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of ``X``, which holds finite numbers."""
+        """Cluster the rows of ``X``, which holds finite numbers.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Finite numbers.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_count("n_clusters", self.n_clusters, 1)
         check_count("max_iter", self.max_iter, 1)
         check_between("m", self.m, 1.001, 100)
         check_between("tol", self.tol, 0, 1)
-        rule = Rule(self.m, self.tol, self.max_iter)
+        rule = Iteration(self.m, self.tol, self.max_iter)
         with Workers(self.n_jobs) as workers:
             table = self._read(X, workers, reset=True)
             low, high = table.profile.low, table.profile.high
@@ -92,7 +115,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
                 memberships = points.memberships(found.centers, self.m)
         if not found.converged:
             message = f"Memberships still moved after max_iter={self.max_iter} steps; raise it."
-            warnings.warn(message, RoughcutWarning, stacklevel=2)
+            warn(message)
         self._centers, self.n_iter_ = found.centers, found.n_steps
         self.cluster_centers_ = 2 * (found.centers * self._unit + self._origin)
         self.membership_ = memberships.T
@@ -100,26 +123,48 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each row's memberships, which sum to 1."""
+        """Return each row's memberships, which sum to 1.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Finite numbers.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            The memberships.
+        """
         check_is_fitted(self)
         with Workers(self.n_jobs) as workers:
             points = self._points(self._read(X, workers, reset=False), self._centers)
             return points.memberships(self._centers, self.m).T
 
     def predict(self, X: Any) -> Integers:
-        """Return each row's cluster of largest membership."""
+        """Return each row's cluster of largest membership.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Finite numbers.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Cluster numbers.
+        """
         return self.predict_proba(X).argmax(axis=1)
 
-    def _scaled(self, table: Table, rows: slice | Integers | None = None) -> Floats:
+    def _scaled(self, table: MemoryTable, rows: slice | Integers | None = None) -> Floats:
         """Return axes x rows of about unit size."""
         points = table.values(np.arange(table.n_columns), rows)
         scale_points(points, self._origin, self._unit)
         return points
 
-    def _points(self, table: Table, centers: Floats) -> Points:
+    def _points(self, table: MemoryTable, centers: Floats) -> Points:
         return Points(partial(self._scaled, table), table.n_rows, centers, None, table.workers)
 
-    def _start(self, table: Table) -> tuple[Floats, Points | None]:
+    def _start(self, table: MemoryTable) -> tuple[Floats, Points | None]:
         """Return the first centres and, for many rows, a weighted sample that stands for them.
 
         Half of it is drawn by the squared distance from the middle, so it holds any far cluster.
@@ -134,23 +179,22 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
                 return np.einsum("ar,ar->r", apart, apart)
 
             far = np.concatenate(table.map_blocks(squares, np.arange(table.n_columns)))
-            chances = np.minimum(n_drawn / 2 * (far / (far.sum() or 1) + 1 / far.size), 1)
+            p_values = np.minimum(n_drawn / 2 * (far / (far.sum() or 1) + 1 / far.size), 1)
             rng = np.random.default_rng(seed_of(self.random_state))
-            rows = np.flatnonzero(rng.random(far.size) < chances)
-            sample, weights = self._scaled(table, rows), 1 / chances[rows]
+            rows = np.flatnonzero(rng.random(far.size) < p_values)
+            sample, weights = self._scaled(table, rows), 1 / p_values[rows]
             if len(centers := self._seeds(sample, weights)) == self.n_clusters:
                 return centers, Points.of(sample, centers, weights)
         return self._seeds(self._scaled(table), None), None
 
     def _seeds(self, points: Floats, weights: Floats | None) -> Floats:
-        from sklearn.cluster import kmeans_plusplus
 
         count, seed = min(self.n_clusters, points.shape[1]), seed_of(self.random_state)
         seeds = kmeans_plusplus(points.T, count, sample_weight=weights, random_state=seed)[0]
         # np.unique would make a field of every column.
         return np.array(sorted(set(map(tuple, seeds.tolist()))))
 
-    def _read(self, X: Any, workers: Workers, *, reset: bool) -> Table:
+    def _read(self, X: Any, workers: Workers, *, reset: bool) -> MemoryTable:
         """Read finite numbers, and refuse anything else."""
         require_in_memory(X, "FuzzyCMeans")
         try:

@@ -6,18 +6,20 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from roughcut.arrays import Array, Integers
+from roughcut.docstrings import documented
 from roughcut.errors import check_choice
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
-from roughcut.table.bins import STRATEGIES, fit_bins
-from roughcut.table.convert import conform
+from roughcut.prepare.bins import STRATEGIES, fit_bins
+from roughcut.sources.memory import conform
 
 
+@documented
 class Discretizer(TransformerMixin, TableEstimator):
     """Turn every column into bin numbers.
 
     A column with no more values than bins keeps them, one to a bin, and so do categories.
-    A gap or an unseen category gets the number after the column's last bin.
+    A missing value or an unseen category gets the number after the column's last bin.
 
     Parameters
     ----------
@@ -25,8 +27,6 @@ class Discretizer(TransformerMixin, TableEstimator):
         Bins of equal size, of equal width, or by the supervised rule of Fayyad and Irani (1993).
     n_bins : int, default=10
         For ``"mdl"``, the most bins.
-    categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Attributes
     ----------
@@ -62,10 +62,16 @@ class Discretizer(TransformerMixin, TableEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the cut points. Only ``"mdl"`` uses ``y``."""
+        """Find the cut points. Only ``"mdl"`` uses ``y``.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_choice("strategy", self.strategy, STRATEGIES)
         with Workers(self.n_jobs) as workers:
-            table = self._read(X, y if self.strategy == "mdl" else None, workers)
+            table = self._read_rows(X, y if self.strategy == "mdl" else None, workers)
             self._bins = fit_bins(table, np.arange(table.n_columns), self.strategy, self.n_bins)
         self.n_bins_ = self._bins.n_bins
         self.cut_points_ = {
@@ -75,7 +81,13 @@ class Discretizer(TransformerMixin, TableEstimator):
         return self
 
     def transform(self, X: Any) -> Integers:
-        """Return the bin numbers as an int32 array."""
+        """Return the bin numbers as an int32 array.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_columns)
+            Each value's bin.
+        """
         bins = self._fitted("_bins")
         with Workers(self.n_jobs) as workers:
             table = conform(X, self._schema, bins.columns.tolist(), workers, type(self).__name__)
@@ -86,5 +98,11 @@ class Discretizer(TransformerMixin, TableEstimator):
         return codes.T
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the columns that ``transform`` returns."""
+        """Name the columns that ``transform`` returns.
+
+        Returns
+        -------
+        ndarray of str
+            The names of the input columns.
+        """
         return self._input_names(input_features)

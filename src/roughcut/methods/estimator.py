@@ -7,21 +7,25 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from roughcut.arrays import Array, Integers
+from roughcut.docstrings import documented
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
-from roughcut.table.convert import read_input, require_in_memory
-from roughcut.table.frames import library_of
+from roughcut.prepare.target import read_input
+from roughcut.sources.frames import library_of, require_in_memory
 from roughcut.table.schema import Schema
-from roughcut.table.table import Table
+from roughcut.table.table import MemoryTable, Table, all_rows
 
 
+@documented
 class TableEstimator(BaseEstimator):
-    """An estimator that reads raw tables: text, categories, dates and gaps as they are."""
+    """An estimator that reads raw tables: text, categories, dates and NaNs as they are."""
 
     categorical: Any
     missing_values: Any
     n_jobs: int | None
     screen: bool = True
+    task: str = "auto"
+    _library = "numpy"
     _supervised: ClassVar[bool] = False
     # Whether it asks only for counts, sums and samples, which a lazy table can give.
     _streams: ClassVar[bool] = False
@@ -32,24 +36,39 @@ class TableEstimator(BaseEstimator):
         tags.target_tags.required = self._supervised
         return tags
 
-    def _read(self, X: Any, y: Any, workers: Workers, task: str = "auto", **row_data: Any) -> Table:
-        """Read the training table, with its target if there is one, and note its columns."""
-        if isinstance(X, Table):  # a part of a table that was read before, as in a report's folds
-            self._remember(X.schema, "numpy")
-            return X
+    def open_table(self, X: Any, y: Any, workers: Workers, **row_data: Any) -> Table:
+        """Read a training table as the options say, with its target if one is needed.
+
+        Parameters
+        ----------
+        workers : Workers
+            The threads of this fit.
+        **row_data
+            Values or column names that go with the rows, such as ``groups``.
+
+        Returns
+        -------
+        Table
+            What ``fit_table`` takes.
+        """
         if self._supervised and y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         if not self._streams:
             require_in_memory(X, type(self).__name__)
+        self._library = library_of(X)
         options = {"categorical": self.categorical, "missing_values": self.missing_values}
-        table = read_input(X, workers, y, task, **options, **row_data)
-        self._remember(table.schema, library_of(X))
+        return read_input(X, workers, y, self.task, **options, **row_data)
+
+    def _read_rows(self, X: Any, y: Any, workers: Workers) -> MemoryTable:
+        """Read all rows of the training table, and note its columns."""
+        table = all_rows(self.open_table(X, y, workers))
+        self._remember(table.schema)
         return table
 
-    def _remember(self, schema: Schema, library: str) -> None:
-        self._schema, self._library = schema, library
+    def _remember(self, schema: Schema) -> None:
+        self._schema = schema
         self.n_features_in_ = len(schema.names)
         if schema.named and all(issubclass(x, str) for x in set(map(type, schema.names))):
             self.feature_names_in_ = np.array(schema.names, dtype=object)

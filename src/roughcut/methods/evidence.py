@@ -6,11 +6,12 @@ import numpy as np
 
 from roughcut.arrays import Flags, Integers
 from roughcut.measures.information import Information
+from roughcut.measures.significance import bonferroni
 from roughcut.methods.search import Path, Problem
+from roughcut.prepare.counting.counts import Counts
+from roughcut.prepare.counting.pairs import PairSearch, find_pairs
 from roughcut.results.selection import Reason, Verdict
-from roughcut.table.coded import CodedTable
-from roughcut.table.target import REGRESSION
-from roughcut.validation.chance import PairSearch, chance_bar, find_pairs
+from roughcut.table.schema import REGRESSION
 
 
 class Evidence:
@@ -21,11 +22,11 @@ class Evidence:
     ``least_bits`` and ``least_excess`` hold each column's lowest figure, alone or so given.
     """
 
-    def __init__(self, coded: CodedTable) -> None:
+    def __init__(self, coded: Counts) -> None:
         self.coded = coded
         self.alone = coded.information()
-        self.bar = chance_bar(coded.n_levels.size)
-        self.relevant: Flags = self.alone.chance < self.bar
+        self.alpha = bonferroni(coded.n_levels.size)
+        self.relevant: Flags = self.alone.p_value < self.alpha
         self.watched = self.relevant.copy()
         self._kept: list[int] = []
         self._pairs: PairSearch | None = None
@@ -52,7 +53,7 @@ class Evidence:
     def _measure_afresh(self) -> None:
         self._narrow()
         self.settled = False  # whether one kept column leaves no doubt about the class
-        self.uncovered = self.relevant.copy()  # these beat chance given any one kept column
+        self.uncovered = self.relevant.copy()  # these are significant given any one kept column
         self.least_bits, self.least_excess = self.alone.bits.copy(), self.alone.excess
         self._cover = np.full(self.watched.size, -1)
         self._bits_left, self._excess_left = np.full((2, self.watched.size), np.inf)
@@ -69,7 +70,7 @@ class Evidence:
         self._excess_left[covered], self._bits_left[covered] = excess[closer], given.bits[closer]
         self.least_bits[places] = np.minimum(self.least_bits[places], given.bits)
         self.least_excess[places] = np.minimum(self.least_excess[places], excess)
-        self.uncovered[places] &= given.chance < self.bar
+        self.uncovered[places] &= given.p_value < self.alpha
         self.settled |= given.open_bits < 1e-9
         return given
 
@@ -80,7 +81,7 @@ class Evidence:
         if self._pairs is None:
             kept = np.ones(self.relevant.size, bool)
             kept[candidates] = False
-            order = np.lexsort((self.alone.chance, ~kept))
+            order = np.lexsort((self.alone.p_value, ~kept))
             self._pairs = find_pairs(self.coded, order[(kept | ~self.relevant)[order]])
         for pair in self._pairs.pairs:
             if missing := [column for column in pair if column in candidates]:
@@ -121,8 +122,8 @@ class Evidence:
 
 
 def binned_target_notes(problem: Problem, n_classes: int) -> list[str]:
-    """Say so if a method that needs classes had to cut a quantity."""
+    """Say so if a method that needs classes had to cut a numeric target."""
     target = problem.table.target
     if target is None or target.task != REGRESSION:
         return []
-    return [f"The target is a quantity; it was cut into {n_classes} classes of about equal size."]
+    return [f"The target is numeric; it was cut into {n_classes} classes of about equal size."]

@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.docstrings import documented
 from roughcut.errors import check_choice
 from roughcut.methods.base import Selector
 from roughcut.methods.evidence import Evidence, binned_target_notes
 from roughcut.methods.search import Criterion, Outcome, Problem, first_best, search_forward
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import Counts, count_table
 
 CRITERIA = ("cmim", "jmi", "mrmr", "mim")
 _WATCHED_AT_ONCE = 24
 
 
+@documented
 class InformationSelector(Selector):
     """Choose columns one by one by their information about the target.
 
@@ -31,14 +33,14 @@ class InformationSelector(Selector):
     Parameters
     ----------
     criterion : {"cmim", "jmi", "mrmr", "mim"}, default="cmim"
+        How relevance is weighed against redundancy.
     n_features : int, optional
         How many columns to keep. By default the search stops when no column, and no pair of
-        columns, beats chance.
+        columns, is significant.
     binning : {"frequency", "width", "mdl"}, default="frequency"
+        Cut numbers into bins of equal size, of equal width, or by the class.
     n_bins : int, optional
         By default 3 to 10, growing with the rows; columns of up to 10 values keep them.
-    min_features, keep, exclude, categorical, missing_values, task, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Attributes
     ----------
@@ -54,7 +56,7 @@ class InformationSelector(Selector):
     array([False, False,  True,  True])
     """
 
-    _streams = _counts_against_chance = True
+    _streams = _tests_counts = True
 
     def __init__(
         self,
@@ -86,7 +88,7 @@ class InformationSelector(Selector):
     def _select(self, problem: Problem) -> Outcome:
         check_choice("criterion", self.criterion, CRITERIA)
         table = problem.table
-        coded = CodedTable.of(table, fit_bins(table, problem.columns, self.binning, self.n_bins))
+        coded = count_table(table, fit_bins(table, problem.columns, self.binning, self.n_bins))
         criterion = _InformationCriterion(self.criterion, coded, self.n_features)
         path = search_forward(criterion, problem)
         measure = f"a {self.criterion.upper()} score of {{:.3g}} bits"
@@ -95,13 +97,13 @@ class InformationSelector(Selector):
             criterion.evidence.verdicts(problem, path, measure),
             "bits",
             path.stop,
-            notes=binned_target_notes(problem, coded.classes.size) + criterion.evidence.notes,
+            notes=binned_target_notes(problem, coded.class_sizes.size) + criterion.evidence.notes,
             bins=coded.bins.describe(table.schema.names),
         )
 
 
 class _InformationCriterion(Criterion):
-    def __init__(self, name: str, coded: CodedTable, n_features: int | None) -> None:
+    def __init__(self, name: str, coded: Counts, n_features: int | None) -> None:
         self.evidence = Evidence(coded)
         self._name = name
         self._most_trusted_levels = max(16, 2 * np.median(coded.n_levels))
@@ -120,7 +122,7 @@ class _InformationCriterion(Criterion):
             if not passing[candidates].any():
                 return evidence.next_pair(candidates)
             candidates = candidates[passing[candidates]]
-        # Thin cells inflate the bits of a many-valued column, so it must at least beat chance.
+        # Thin cells inflate the bits of a many-valued column, so it must at least be significant.
         sound = evidence.relevant | (evidence.coded.n_levels <= self._most_trusted_levels)
         if sound[candidates].any():
             candidates = candidates[sound[candidates]]

@@ -4,8 +4,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from roughcut.methods.recipes import build_from
-from roughcut.results.saved.file import read_saved
+from roughcut.deploy.json_values import Recipe
+from roughcut.deploy.saved import read_saved
+from roughcut.errors import InputError
+from roughcut.methods.auto.selector import AutoSelector
+from roughcut.methods.groups.selector import AttributeClustering
+from roughcut.methods.information import InformationSelector
+from roughcut.methods.intervals.selector import IntervalSelector
+from roughcut.methods.metafeature.selector import MetafeatureSelector
+from roughcut.methods.rough.fuzzy import FuzzyRoughSelector
+from roughcut.methods.rough.reduct import ReductSelector
+from roughcut.methods.stand_ins.selector import StandInSelector
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -13,6 +22,16 @@ def load(path: str | PathLike[str]) -> Any:
 
     A wrapped selector of another library is only described in the file, so its
     ``StandInSelector`` can transform, but cannot be fitted again.
+
+    Parameters
+    ----------
+    path : str or path
+        A file saved by this or any earlier release.
+
+    Returns
+    -------
+    Selector
+        Ready to ``transform`` and ``explain``.
 
     Examples
     --------
@@ -26,4 +45,24 @@ def load(path: str | PathLike[str]) -> Any:
     True
     """
     recipe, library, result = read_saved(Path(path))
-    return build_from(recipe)._restore(result, library)
+    return _build(recipe)._restore(result, library)
+
+
+def _build(recipe: Recipe) -> Any:
+    """Return the unfitted estimator. Only roughcut's public estimators can be named."""
+    known = (
+        AttributeClustering,
+        AutoSelector,
+        FuzzyRoughSelector,
+        InformationSelector,
+        IntervalSelector,
+        MetafeatureSelector,
+        ReductSelector,
+        StandInSelector,
+    )
+    if (cls := next((x for x in known if x.__name__ == recipe.name), None)) is None:
+        raise InputError(f"This roughcut has no selector {recipe.name!r}. Upgrade roughcut.")
+    for name in recipe.parameters.keys() - cls().get_params(deep=False).keys():
+        raise InputError(f"This roughcut's {recipe.name} lacks {name!r}. Upgrade roughcut.")
+    nested = {x: _build(y) for x, y in recipe.parameters.items() if isinstance(y, Recipe)}
+    return cls(**recipe.parameters | nested)

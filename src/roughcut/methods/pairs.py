@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats
+from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import entropy_from_sum
 from roughcut.measures.pairs import PAIR_MEASURES
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
-from roughcut.table.convert import read_input
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import Counts, count_table
+from roughcut.prepare.target import read_input
 
 MOST_COLUMNS = 25_000
 
 
+@documented
 def pairwise(
     X: Any,
     measure: str = "mutual_information",
@@ -28,7 +30,7 @@ def pairwise(
 ) -> Floats:
     """Return a measure for all pairs of columns, as a matrix in the order of ``X``.
 
-    Numbers are binned, a gap is one more value, and no column is screened out. With A the
+    Numbers are binned, a missing value is one more value, and no column is screened out. With A the
     matrix's row, B its column, H the entropy in bits and ``|A|`` the number of distinct values:
 
     ===========================  ==================================
@@ -42,6 +44,20 @@ def pairwise(
     ``"dependency_distance"``    ``2 |A, B| / (|A| + |B|)``
     ===========================  ==================================
 
+    Parameters
+    ----------
+    measure : str, default="mutual_information"
+        One of those above.
+    binning : str, default="frequency"
+        How numbers are cut, as for ``Discretizer``.
+    n_bins : int, default=10
+        The most bins of a numeric column.
+
+    Returns
+    -------
+    ndarray of shape (n_columns, n_columns)
+        The measure for each pair.
+
     Examples
     --------
     >>> pairwise([[0, "a"], [0, "b"], [1, "a"], [1, "b"]]).round(6)
@@ -53,7 +69,7 @@ def pairwise(
         table = read_input(X, workers, categorical=categorical, missing_values=missing_values)
         check_pairs_fit(table.n_columns)
         bins = fit_bins(table, np.arange(table.n_columns), binning, n_bins)
-        return measure_pairs(CodedTable.of(table, bins), measure)
+        return measure_pairs(count_table(table, bins), measure)
 
 
 def check_pairs_fit(n_columns: int) -> None:
@@ -65,7 +81,7 @@ def check_pairs_fit(n_columns: int) -> None:
         )
 
 
-def measure_pairs(coded: CodedTable, measure: str) -> Floats:
+def measure_pairs(coded: Counts, measure: str) -> Floats:
     """Compute one of ``PAIR_MEASURES`` for all pairs of a coded table."""
     occupied, formula = PAIR_MEASURES[measure]
     matrix = coded.pair_sums(occupied=occupied)

@@ -1,13 +1,13 @@
-"""From an estimator to its name and parameters, and back."""
+"""An estimator as its name and parameters, and as code."""
 
 import re
+from inspect import signature
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
-import roughcut
+from roughcut.deploy.json_values import Described, Recipe
 from roughcut.errors import InputError
-from roughcut.results.saved.values import Described, Recipe
 
 
 def recipe_of(estimator: Any) -> Recipe:
@@ -22,17 +22,6 @@ def recipe_of(estimator: Any) -> Recipe:
         elif hasattr(value, "get_params"):
             values[name] = Described(" ".join(steady_repr(value).split()))
     return Recipe(cls.__name__, values)
-
-
-def build_from(recipe: Recipe) -> Any:
-    """Return the unfitted estimator. Only roughcut's public estimators can be named."""
-    cls = getattr(roughcut, recipe.name) if recipe.name in roughcut.__all__ else None
-    if not (isinstance(cls, type) and issubclass(cls, BaseEstimator)):
-        raise InputError(f"This roughcut has no selector {recipe.name!r}. Upgrade roughcut.")
-    for name in recipe.parameters.keys() - cls().get_params(deep=False).keys():
-        raise InputError(f"This roughcut's {recipe.name} lacks {name!r}. Upgrade roughcut.")
-    nested = {x: build_from(y) for x, y in recipe.parameters.items() if isinstance(y, Recipe)}
-    return cls(**recipe.parameters | nested)
 
 
 def check_complete(estimator: Any) -> None:
@@ -51,5 +40,21 @@ def steady_repr(value: Any) -> str:
 
 
 def _public_class(estimator: Any) -> Any:
+    """Return the first of our own selectors among an estimator's classes, if any."""
     ours = (cls for cls in type(estimator).__mro__ if cls.__module__.startswith("roughcut."))
-    return next((cls for cls in ours if cls.__name__ in roughcut.__all__), None)
+    return next((cls for cls in ours if "__init__" in vars(cls)), None)
+
+
+def spell(value: Any) -> str:
+    """Write an estimator or a setting as code on one line, with nothing cut short."""
+    if isinstance(value, BaseEstimator):
+        defaults = signature(type(value)).parameters
+        changed = [
+            f"{name}={spell(setting)}"
+            for name, setting in value.get_params(deep=False).items()
+            if name not in defaults or repr(setting) != repr(defaults[name].default)
+        ]
+        return f"{type(value).__name__}({', '.join(changed)})"
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        return repr(value.to_dict() if hasattr(value, "to_dict") else value.tolist())
+    return getattr(value, "__name__", None) or steady_repr(value).replace("\n", " ")

@@ -59,7 +59,7 @@ class Outcome:
 class Criterion(ABC):
     """The part of a greedy search that differs between methods."""
 
-    stop = "No further column beats chance, alone or in a pair."
+    stop = "No further column is significant, alone or in a pair."
 
     @abstractmethod
     def propose(self, candidates: Integers, room: int, *, forced: bool) -> list[int]:

@@ -1,1 +1,1 @@
-"""Renders a result. Computes nothing."""
+"""Gathers a report's figures and renders them."""

@@ -9,7 +9,7 @@ from rich.console import Console
 from roughcut.report.terminal import grid, plain
 from roughcut.report.words import figure
 from roughcut.results.comparison import Findings, Significance, Stability, Trial
-from roughcut.validation.scoring import METRIC_NAMES
+from roughcut.scoring.scorer import METRIC_NAMES
 
 _MOST_LISTED = 30
 

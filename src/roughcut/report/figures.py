@@ -1,21 +1,22 @@
 """The size curve and the heat map as matplotlib figures."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib import pyplot
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.colors import PowerNorm
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.patches import Rectangle
 
 from roughcut.report.words import visible
 from roughcut.results.dossier import Curve, GroupMap
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _ACCENT, _GREY = "#14609e", "#566170"
 _LONGEST_LABEL = 30
 
 
-def draw_curve(curve: Curve, ax: "Axes | None") -> "Figure":
+def draw_curve(curve: Curve, ax: Axes | None) -> Figure:
     """Draw scores against the number of columns."""
     figure, ax = _canvas(ax, 6.4, 4)
     sizes, means, errors = zip(*curve.points, strict=True)
@@ -31,12 +32,10 @@ def draw_curve(curve: Curve, ax: "Axes | None") -> "Figure":
     return figure
 
 
-def draw_heat_map(groups: GroupMap, ax: "Axes | None") -> "Figure":
+def draw_heat_map(groups: GroupMap, ax: Axes | None) -> Figure:
     """Draw what each pair of columns shares, with a frame around each group."""
     side = 4 + len(groups.names) / 7
     figure, ax = _canvas(ax, side + 1, side)
-    from matplotlib.colors import PowerNorm
-    from matplotlib.patches import Rectangle
 
     image = ax.imshow(groups.shared, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
     figure.colorbar(image, ax=ax, shrink=0.6, label="Share of information in common")
@@ -53,14 +52,14 @@ def draw_heat_map(groups: GroupMap, ax: "Axes | None") -> "Figure":
     return figure
 
 
-def _canvas(ax: "Axes | None", width: float, height: float) -> "tuple[Any, Axes]":
+def _canvas(ax: Axes | None, width: float, height: float) -> tuple[Any, Axes]:
     if ax is not None:
         return ax.get_figure(), ax
     try:
-        from matplotlib import pyplot
+        subplots = pyplot.subplots
     except ImportError as error:
         raise ImportError("Figures need matplotlib: pip install 'roughcut[plot]'.") from error
-    figure, ax = pyplot.subplots(figsize=(width, height), layout="constrained")
+    figure, ax = subplots(figsize=(width, height), layout="constrained")
     pyplot.close(figure)  # or a notebook would show it twice, and a loop would pile them up
     return figure, ax
 

@@ -2,7 +2,7 @@
 
 import platform
 from base64 import b64encode
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from html import escape
 from importlib.metadata import version
@@ -25,7 +25,12 @@ class Report:
 
     def __init__(self, template: str, **context: Any) -> None:
         self.title: str = context["title"]
-        self.html = _environment().get_template(template).render(context)
+        self._template, self._context = template, context
+
+    @cached_property
+    def html(self) -> str:
+        """The page's text."""
+        return _environment().get_template(self._template).render(self._context)
 
     def __repr__(self) -> str:
         return f"<Report: {visible(self.title)}>"

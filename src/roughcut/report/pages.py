@@ -2,7 +2,9 @@
 
 from collections import Counter
 from operator import itemgetter
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from roughcut.errors import InputError
 from roughcut.report.charts import lay_out_cards, lay_out_curve
@@ -13,16 +15,13 @@ from roughcut.report.comparison import (
     table_block,
 )
 from roughcut.report.figures import draw_curve, draw_heat_map
+from roughcut.report.origin import with_imports
 from roughcut.report.page import Report
 from roughcut.report.words import count
 from roughcut.results.clustering import Clustering
 from roughcut.results.comparison import ALL_COLUMNS, Findings, Trial
 from roughcut.results.dossier import Dossier, Origin
-from roughcut.validation.scoring import METRIC_NAMES
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from roughcut.scoring.scorer import METRIC_NAMES
 
 _MOST_NAMED = 60
 # A browser chokes on a longer table.
@@ -64,13 +63,13 @@ class SelectionReport(Report):
             reasons=Counter(record["reason"] for record in records),
         )
 
-    def plot_curve(self, ax: "Axes | None" = None) -> "Figure":
+    def plot_curve(self, ax: Axes | None = None) -> Figure:
         """Draw the size curve with matplotlib, on ``ax`` or on a new figure."""
         if self.dossier.curve is None:
             raise InputError("This report has no size curve, which needs rows with a target.")
         return draw_curve(self.dossier.curve, ax)
 
-    def plot_heat_map(self, ax: "Axes | None" = None) -> "Figure":
+    def plot_heat_map(self, ax: Axes | None = None) -> Figure:
         """Draw the groups' heat map with matplotlib, on ``ax`` or on a new figure."""
         if self.dossier.groups is None:
             raise InputError("This report has no heat map, which needs rows and related columns.")
@@ -96,7 +95,7 @@ def comparison_report(findings: Findings, origin: Origin) -> Report:
         method_note=method_note(findings),
         tests=list(significance_blocks(findings)),
         tables=[(table_block(findings, x), _bars(findings, x)) for x in findings.tables],
-        origin=origin,
+        origin=origin if origin.reading else origin._replace(code=with_imports(origin.code)),
         warnings=findings.warnings,
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from roughcut.table.frames import make_frame
+from roughcut.sources.frames import make_frame
 from roughcut.table.schema import Name
 
 

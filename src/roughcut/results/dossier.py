@@ -22,7 +22,7 @@ class Score(NamedTuple):
 class Curve(NamedTuple):
     """Scores by the number of columns, of which ``n_kept`` were kept.
 
-    Only if ``nested`` were the columns chosen without the rows that score them; ``flattered`` is
+    Only if ``nested`` were the columns chosen without the rows that score them; ``optimistic`` is
     then the score of the kept columns themselves. ``source`` says how the scores came about.
     """
 
@@ -32,7 +32,7 @@ class Curve(NamedTuple):
     nested: bool
     source: str
     all_columns: Score | None = None
-    flattered: float | None = None
+    optimistic: float | None = None
 
     @property
     def kept(self) -> Score:

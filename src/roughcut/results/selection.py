@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from roughcut.results.stand_ins import StandIn
-from roughcut.table.frames import locate_columns, make_frame, take_columns
+from roughcut.sources.frames import make_frame
 from roughcut.table.schema import Name, Schema
 
 
@@ -165,9 +165,38 @@ class Selection:
         records = self.explanation()
         return make_frame({key: [row[key] for row in records] for key in types}, library, types)
 
-    def apply(self, data: Any) -> Any:
-        """Return the kept columns of new rows, untouched and in their order at fit."""
-        schema = self.schema
-        return take_columns(
-            *locate_columns(data, schema.names, schema.named, self.support, self.method)
-        )
+
+class Group(NamedTuple):
+    """A group's ``members``, nearest first after the representative, with their distances to it."""
+
+    representative: Name
+    members: list[Name]
+    distances: list[float]
+
+
+def group_labels(result: Selection) -> list[int]:
+    """Return each column's group, numbered as ``result.kept``; -1 for a screened column."""
+    labels = [-1] * len(result.verdicts)
+    for label, column in enumerate(result.kept):
+        labels[column] = label
+    for column in range(len(labels)):
+        leader = column
+        while (cover := result.verdicts[leader].covered_by) is not None:
+            leader = cover
+        labels[column] = labels[leader]
+    return labels
+
+
+def groups_of(result: Selection) -> list[Group]:
+    """Return the groups, in the order of ``result.kept``."""
+    members: list[list[tuple[float, str, Name]]] = [[] for _ in result.kept]
+    for column, label in enumerate(group_labels(result)):
+        twin, name = result.original(column), result.schema.names[column]
+        if label >= 0 and column != result.kept[label]:
+            distance = 0.0 if twin == result.kept[label] else result.verdicts[twin].score or 0.0
+            members[label].append((distance, str(name), name))
+    groups = []
+    for name, others in zip(result.selected, members, strict=True):
+        others.sort(key=lambda member: member[:2])
+        groups.append(Group(name, [name, *(x[2] for x in others)], [0.0, *(x[0] for x in others)]))
+    return groups

@@ -1,6 +1,6 @@
 """A stand-in as plain data: its columns, and the mapping from them onto the lost column.
 
-Values are numbers throughout, as in a ``Table``: categories are codes and gaps are NaN.
+Values are numbers throughout, as in a ``Table``: categories are codes and missing values are NaN.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class Blend(NamedTuple):
     weights: Floats
     size: int
 
-    def cross(self, other: "Blend") -> "Blend":
+    def cross(self, other: Blend) -> Blend:
         """Return the blend on the grid of both, numbered row by row."""
         shape = (len(self.slots) * len(other.slots), self.slots.shape[1])
         return Blend(
@@ -41,10 +41,10 @@ class Blend(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """A column's slots: one for each of the rising ``points``, and a last one for gaps.
+    """A column's slots: one for each of the rising ``points``, and a last one for missing values.
 
     ``"knots"`` are interpolated between and level off beyond the ends, where a ``"line"`` runs on.
-    ``"levels"`` must match exactly; other values share a slot before that of the gaps.
+    ``"levels"`` must match exactly; other values share a slot before that of the missing values.
     """
 
     scale: Literal["knots", "line", "levels"]
@@ -63,15 +63,15 @@ class Axis(NamedTuple):
             values = np.minimum(np.maximum(values, points[0]), points[-1])
         lower = _count_reached(points[1:-1], values)
         share = (values - points.take(lower)) / (points[1:] - points[:-1]).take(lower)
-        gaps = ~np.isfinite(share)
+        missing = ~np.isfinite(share)
         slots = np.array([lower, lower + 1])
-        if gaps.any():
-            share[gaps], slots[:, gaps] = 0, count
+        if missing.any():
+            share[missing], slots[:, missing] = 0, count
         return Blend(slots, np.array([1 - share, share]), count + 1)
 
 
 def _count_reached(points: Floats, values: Floats) -> Integers:
-    """Count the rising points that each value reaches. For a gap, any count may come back."""
+    """Count the rising points that each value reaches. For NaN, any count may come back."""
     if points.size > _MOST_COMPARED:
         return np.searchsorted(points, values, side="right")
     return (values >= points[:, None]).sum(axis=0, dtype=np.uint8).astype(np.intp)
@@ -108,7 +108,7 @@ class Output(NamedTuple):
 class Mapping:
     """A ``table`` of scores with a row for each cell on the grid of ``axes``; or else a copy.
 
-    None in the table gives a gap.
+    None in the table gives a missing value.
     """
 
     axes: list[Axis] = field(default_factory=list)
@@ -141,7 +141,8 @@ class StandIn:
 
     ``fidelity`` is measured on held-out rows: 0 is no better than a constant, and 1 is exact.
     ``sources`` holds the positions of ``columns``. A ``duplicate`` is the kept column's twin.
-    A row with a gap goes on to the next stand-in, unless this one ``reads_gaps`` of that source.
+    A row with a missing value goes on to the next stand-in, unless this one ``reads_gaps`` of that
+    source.
     """
 
     columns: tuple[Name, ...]

@@ -1,1 +1,1 @@
-"""From any frame or array to a Table: kinds, screening, codes and samples."""
+"""The ``Table`` protocol, its schema and kinds, and the table in memory that each part is."""

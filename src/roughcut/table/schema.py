@@ -5,19 +5,24 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from roughcut.arrays import Flags, Integers
 from roughcut.errors import InputError, unknown_column
 
-Name: TypeAlias = Hashable
-Label: TypeAlias = str | int | float | bool
+type Name = Hashable
+type Label = str | int | float | bool
+
+CLASSIFICATION, REGRESSION = "classification", "regression"
+MOST_CLASSES = 1000
+# Of one column of a table that is read in parts.
+MOST_LABELS = 100_000
 
 
 class Kind(StrEnum):
-    """How a column's values are understood. Every kind is stored as numbers, gaps as NaN."""
+    """How a column's values are understood. Every kind is stored as numbers, NaNs as NaN."""
 
     NUMBER = "number"
     DATE = "date"  # seconds since 1970, UTC
@@ -91,3 +96,20 @@ def find_columns(names: list[Name], wanted: Any, option: str) -> list[int]:
 def as_list(given: Any) -> list[Any]:
     """Let an option be one value or several."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is to be predicted. ``classes`` is empty for regression."""
+
+    name: str | None
+    task: str
+    classes: list[Label]
+    n_missing: int
+
+    @property
+    def warnings(self) -> list[str]:
+        """Say so if rows were left out."""
+        if not self.n_missing:
+            return []
+        return [f"Left out {self.n_missing:,} row(s) whose target is missing."]

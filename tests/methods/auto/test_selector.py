@@ -5,7 +5,7 @@ from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.metrics import roc_auc_score
 
 from roughcut import AutoSelector, InputError, RoughcutWarning
-from roughcut.methods.auto import pool
+from roughcut.methods.auto import prefilter
 
 
 def noise(seed, n_rows, n_columns):
@@ -67,7 +67,7 @@ def test_a_weak_product_is_found_beside_a_strong_effect():
     assert chosen(X, 6 * X[:, 0] + X[:, 5] * X[:, 9] + rng.normal(size=1500)) == [0, 5, 9]
 
 
-def test_curves_gaps_and_many_categories_are_signal_for_a_rare_class():
+def test_curves_missing_values_and_many_categories_are_signal_for_a_rare_class():
     rng, X = noise(0, 6000, 12)
     X[rng.random(6000) < 0.2, 1] = np.nan
     X[:, 2] = rng.integers(150, size=6000)
@@ -149,9 +149,9 @@ def test_leaks_are_named_and_stay_in(raw_table):
     frame["exit fee"] = np.where(y == "yes", rng.normal(size=600), np.nan)
     frame["refund"] = (y == "yes") * rng.exponential(size=600)
     fitted = AutoSelector().fit(frame, y)
-    by_gaps, by_values = sorted(fitted.result_.warnings)
-    assert "'exit fee' alone nearly gives the target away: its gaps" in by_gaps
-    assert "exclude=['exit fee'], or --exclude 'exit fee'" in by_gaps
+    by_missing, by_values = sorted(fitted.result_.warnings)
+    assert "'exit fee' alone nearly gives the target away: its missing values" in by_missing
+    assert "exclude=['exit fee'], or --exclude 'exit fee'" in by_missing
     assert "'refund' alone nearly gives the target away: its values" in by_values
     assert fitted.selected_[0] in ("exit fee", "refund")
     assert AutoSelector(exclude=["exit fee", "refund"]).fit(frame, y).result_.warnings == []
@@ -168,7 +168,7 @@ def test_row_order_changes_nothing_on_a_sampled_table():
 
 
 def test_counts_pick_the_columns_to_judge_in_a_wide_table(monkeypatch):
-    monkeypatch.setattr(pool, "_POOL_CELLS", 0)
+    monkeypatch.setattr(prefilter, "_CELLS", 0)
     rng, X = noise(0, 600, 400)
     y = 2 * X[:, 390] + 3 * np.sign(X[:, 7] * X[:, 8]) + rng.normal(size=600)
     fitted = AutoSelector(keep=[3]).fit(X, y)

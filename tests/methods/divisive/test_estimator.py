@@ -9,9 +9,9 @@ from sklearn.metrics import adjusted_rand_score
 from roughcut import DivisiveClustering, InputError, RoughcutWarning
 from roughcut.kernels.workers import Workers
 from roughcut.methods.divisive.reassign import reassign
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
-from roughcut.table.convert import as_table
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import code_rows
+from roughcut.sources.memory import as_table
 from tests.naive import clustering as naive
 
 
@@ -37,8 +37,8 @@ def mixed():
             "joined": pd.Timestamp("2020") + pd.to_timedelta(rng.poisson(20 + 20 * y), "D"),
         }
     )
-    gaps = rng.random((400, 2)) < 0.15
-    frame[["plan", "income"]] = frame[["plan", "income"]].mask(gaps)
+    missing = rng.random((400, 2)) < 0.15
+    frame[["plan", "income"]] = frame[["plan", "income"]].mask(missing)
     return frame, y
 
 
@@ -115,7 +115,7 @@ def test_the_first_split_says_most_about_the_other_columns(seed):
 def test_a_round_of_reassignment_matches_its_definition(n_clusters, levels):
     frame, y = planted(600, 5, [1] * n_clusters, 0.7, levels)
     table = as_table(frame, Workers())
-    coded = CodedTable.of(table, fit_bins(table, np.arange(5), "frequency", None))
+    coded = code_rows(table, fit_bins(table, np.arange(5), "frequency", None))
     found = reassign(coded, y.astype(np.int32), y.astype(np.int32), n_clusters, 1)
     assert found.labels.tolist() == naive.likeliest(frame.T.to_numpy().tolist(), y.tolist())
     assert found.tally.sizes.tolist() == np.bincount(found.labels).tolist()
@@ -162,7 +162,7 @@ def test_mixed_frames_of_any_library_are_screened_and_clustered(mixed, in_librar
     np.testing.assert_array_equal(again, model.labels_[:7])
 
 
-def test_an_unseen_category_favours_no_cluster_and_is_not_a_gap():
+def test_an_unseen_category_favours_no_cluster_and_is_not_a_missing_value():
     rows = [["red", "round"]] * 30 + [[None, "long"]] * 20 + [["red", "long"]]
     frame = pd.DataFrame(rows, columns=["colour", "shape"])
     new = pd.DataFrame(
@@ -171,6 +171,7 @@ def test_an_unseen_category_favours_no_cluster_and_is_not_a_gap():
     assert DivisiveClustering(2).fit(frame).predict(new).tolist() == [0, 1, 1, 0]
 
 
+@pytest.mark.usefixtures("eager_threads")
 def test_the_order_of_rows_and_columns_and_threads_change_nothing():
     frame, _ = planted(30_000, 16, [1] * 5, 0.6)
     first = DivisiveClustering(5, n_jobs=1).fit(frame)

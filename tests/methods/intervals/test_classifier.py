@@ -113,7 +113,7 @@ def test_the_default_serves_many_classes_where_two_patterns_cannot():
 
 
 @pytest.mark.parametrize("search", ["nearest", "greedy"])
-def test_a_raw_table_with_gaps_and_new_categories(search, raw_table, in_library):
+def test_a_raw_table_with_missing_values_and_new_categories(search, raw_table, in_library):
     frame, y = raw_table
     fitted = PatternClassifier(search).fit(in_library(frame[:450]), y[:450])
     assert {"income", "plan"} <= set(fitted.levels_)
@@ -137,6 +137,7 @@ def test_the_explanation_adds_up_to_the_probabilities(search):
     assert "petal width (cm): below 0.5" in why["pattern"][0]
 
 
+@pytest.mark.usefixtures("eager_threads")
 def test_the_order_of_rows_and_columns_and_threads_change_nothing():
     X, y = load_digits(return_X_y=True, as_frame=True)
     first = PatternClassifier(n_jobs=1).fit(X[:900], y[:900])

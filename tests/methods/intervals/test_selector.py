@@ -121,7 +121,7 @@ def test_ranges_speak_each_columns_language():
     )
     fitted = IntervalSelector(screen=False, n_bins=4).fit(frame, y)
     assert {name: [x["range"] for x in found] for name, found in fitted.intervals_.items()} == {
-        "colour": ["'red'", "a gap"],
+        "colour": ["'red'", "a missing value"],
         "size": ["'S' to 'M'", "'L' to 'X'"],
         "day": ["below 2020-01-21", "2020-01-21 or more"],
         "reading": ["below 1000000.5", "1000000.5 or more"],

@@ -36,13 +36,13 @@ def path_of(fitted):
 
 
 def messy(n_rows, seed=0):
-    """Numbers with ties, gaps and an infinity; column 0 is nominal."""
+    """Numbers with ties, missing values and an infinity; column 0 is nominal."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, 10))
     X[:, 0], X[:, 1] = rng.integers(3, size=n_rows), X[:, 1].round()
-    quantity = X[:, 0] + X[:, 2] + X[:, 3] + rng.normal(size=n_rows)
+    numeric = X[:, 0] + X[:, 2] + X[:, 3] + rng.normal(size=n_rows)
     X[rng.random(n_rows) < 0.1, 2], X[0, 4], X[-1] = np.nan, np.inf, X[-2]
-    return X, quantity
+    return X, numeric
 
 
 def matrices_of(X, options):
@@ -122,14 +122,14 @@ def test_frfs_picks_what_fuzzy_rough_learn_and_roughsets_pick():
 @pytest.mark.parametrize("t_norm", ["lukasiewicz", "min", "product"])
 @pytest.mark.parametrize("options", RELATIONS, ids=str)
 def test_selections_equal_the_dense_twin(options, t_norm):
-    X, quantity = messy(70)
+    X, numeric = messy(70)
     matrices = matrices_of(X, options)
-    alike = naive.similarity(quantity, options["relation"].replace("fcm", "triangular"))
-    classes = np.digitize(quantity, [0, 2])
+    alike = naive.similarity(numeric, options["relation"].replace("fcm", "triangular"))
+    classes = np.digitize(numeric, [0, 2])
     for y, decision, implicator in [
         (classes, classes[:, None] == classes, "lukasiewicz"),
-        (quantity, alike, "lukasiewicz"),
-        (quantity, alike, "kleene_dienes"),
+        (numeric, alike, "lukasiewicz"),
+        (numeric, alike, "kleene_dienes"),
     ]:
         kept, gammas = naive.fuzzy_search(matrices, decision, t_norm, "full", implicator)
         fitted = published(t_norm=t_norm, implicator=implicator, categorical=[0], **options)
@@ -149,9 +149,9 @@ def test_rules_equal_the_twin_on_plateaus_and_inconsistent_rows(seed, rule):
 
 
 def test_a_tree_for_each_candidate_and_one_for_all_equal_the_twin(monkeypatch):
-    X, quantity = messy(200)
+    X, numeric = messy(200)
     monkeypatch.setattr(fuzzy_regions, "_TRIAL_ROWS", 2)
-    X, y = X[:, [0, 1, 5]].round(1), quantity > 1
+    X, y = X[:, [0, 1, 5]].round(1), numeric > 1
     kept, gammas = naive.fuzzy_search(matrices_of(X, RELATIONS[0]), y[:, None] == y, "lukasiewicz")
     for work in (1, 1e9):
         monkeypatch.setattr(fuzzy_regions, "_WORK_TO_BUILD", work)
@@ -163,8 +163,8 @@ def test_a_tree_for_each_candidate_and_one_for_all_equal_the_twin(monkeypatch):
 @pytest.mark.parametrize("implicator", ["lukasiewicz", "kleene_dienes"])
 @pytest.mark.parametrize("options", RELATIONS, ids=str)
 def test_approximations_of_a_fuzzy_set_equal_their_definitions(options, implicator):
-    X, quantity = messy(400)
-    X, concept = X[:, :4], 1 / (1 + np.exp(-quantity))
+    X, numeric = messy(400)
+    X, concept = X[:, :4], 1 / (1 + np.exp(-numeric))
     alike = naive.combine(matrices_of(X, options), "product", 400)
     how = options | {"t_norm": "product", "implicator": implicator, "categorical": [0]}
     lower = naive.imply(alike, concept, implicator).min(axis=1)

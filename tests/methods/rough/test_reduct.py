@@ -161,7 +161,7 @@ def test_the_command_line_sets_any_parameter_and_needs_no_target(cli, request):
 
 
 @pytest.mark.parametrize("measure", ["positive_region", "relative_dependency"])
-def test_columns_that_beat_chance_stay_although_no_block_is_pure(measure):
+def test_columns_that_are_significant_stay_although_no_block_is_pure(measure):
     rng = np.random.default_rng(0)
     X = rng.integers(2, size=(500, 12))
     y = X[:, 3] ^ (rng.random(500) < 0.2)

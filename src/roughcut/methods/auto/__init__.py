@@ -1,1 +1,1 @@
-"""The default method: two judges, neighbours and additive models, over one greedy search."""
+"""The default method: two models, neighbours and additive models, over one greedy search."""

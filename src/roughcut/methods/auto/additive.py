@@ -1,4 +1,4 @@
-"""The additive judge: how much a column would add to a ridge or ridge-logistic model."""
+"""The additive model: how much a column would add to a ridge or ridge-logistic model."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers, starts_of
 from roughcut.kernels.workers import Workers
-from roughcut.methods.auto.cases import Cases
 from roughcut.methods.auto.features import Terms
 from roughcut.methods.auto.gains import Gains
-from roughcut.methods.auto.glm import Fit, Model
+from roughcut.methods.auto.glm import Fit, RidgeGLM
 from roughcut.methods.auto.row_sums import RowSums
+from roughcut.methods.auto.rows import WeightedRows
 
 
 class AdditiveState(NamedTuple):
@@ -20,13 +20,13 @@ class AdditiveState(NamedTuple):
     fit: Fit
 
 
-class AdditiveJudge:
+class AdditiveModel:
     """Score tests against a fitted model: rough for all columns, exact for a few."""
 
-    def __init__(self, terms: Terms, cases: Cases, workers: Workers) -> None:
-        self._cases, self._sums = cases, RowSums(workers)
-        self.model = Model(cases, self._sums)
-        self._shares = cases.row_shares
+    def __init__(self, terms: Terms, data: WeightedRows, workers: Workers) -> None:
+        self._data, self._sums = data, RowSums(workers)
+        self.glm = RidgeGLM(data, self._sums)
+        self._shares = data.row_shares
         self._set_terms(terms)
 
     def append(self, blocks: list[Floats]) -> None:
@@ -45,7 +45,7 @@ class AdditiveJudge:
         self.terms = terms
         self.variances = self._sums.squares(self._shares, terms.values) + 1e-12
         self._covariances: dict[int, Floats] = {}
-        self._clustering = self._cases.clustering(terms.values) if self._cases.grouped else None
+        self._clustering = self._data.clustering(terms.values) if self._data.grouped else None
 
     def owned(self, columns: tuple[int, ...] | Integers) -> Integers:
         """List the terms of these columns."""
@@ -66,11 +66,11 @@ class AdditiveJudge:
         owned = self.owned(columns)
         design = np.ones((1 + owned.size, self._shares.size), np.float32)
         np.take(self.terms.values, owned, axis=0, out=design[1:], mode="clip")
-        start = self.model.null_coefficients(len(design))
+        start = self.glm.null_coefficients(len(design))
         if near:
             _, here, there = np.intersect1d(owned, self.owned(near.columns), return_indices=True)
             start[:, [0, *(1 + here)]] = near.fit.confined_to(np.append(0, 1 + there))
-        return AdditiveState(columns, self.model.fit(design, start))
+        return AdditiveState(columns, self.glm.fit(design, start))
 
     def worth(self, state: AdditiveState, column: int) -> float:
         """Return how much the loss would rise without one of the model's columns (Wald's test)."""
@@ -86,15 +86,15 @@ class AdditiveJudge:
         if state.columns:
             shared = np.hstack([self.covariances(column) for column in state.columns])
             gram = shared[self.owned(state.columns)].astype(np.float64)
-            gram += (self.model.ridge / information.mean() + 1e-5) * np.eye(len(gram))
+            gram += (self.glm.ridge / information.mean() + 1e-5) * np.eye(len(gram))
             explained = np.vecdot(shared @ np.linalg.inv(gram).astype(np.float32), shared)
             left = np.maximum(left - explained, 1e-4 * left)
         slopes = self._sums.dots(self.terms.values, fit.residuals).T
-        precision = information * left + self.model.ridge
+        precision = information * left + self.glm.ridge
         statistics = (slopes**2 / precision).sum(axis=0)
-        freedom = 1 - self.model.ridge / precision
+        freedom = 1 - self.glm.ridge / precision
         inflation = self._inflation(fit, slice(None))
-        return Gains(self.model, fit, self.terms.starts, freedom, inflation, statistics, statistics)
+        return Gains(self.glm, fit, self.terms.starts, freedom, inflation, statistics, statistics)
 
     def gains(self, state: AdditiveState, candidates: Integers) -> Gains:
         """Test a few columns exactly, with the model's own terms projected out of theirs."""
@@ -102,29 +102,29 @@ class AdditiveJudge:
         widths = np.diff(self.terms.starts)[candidates]
         values = self.terms.values[owned]
         owners = np.repeat(np.arange(widths.size), widths)
-        information, relief = self.model.partial_information(fit, values)
+        information, relief = self.glm.partial_information(fit, values)
         information *= owners[:, None] == owners
-        inverse = np.linalg.inv(information + self.model.ridge * np.eye(owned.size))
+        inverse = np.linalg.inv(information + self.glm.ridge * np.eye(owned.size))
         slopes = self._sums.dots(values, fit.residuals).T
-        freedom = 1 - self.model.ridge * np.diagonal(inverse, axis1=1, axis2=2)
+        freedom = 1 - self.glm.ridge * np.diagonal(inverse, axis1=1, axis2=2)
         inflation = self._inflation(fit, owned)
         # Easing the ridge does help a model, but it is no evidence that a column knows more.
-        useful, telling = (
+        useful, evidence = (
             (x * (inverse @ x[:, :, None])[:, :, 0]).sum(axis=0) for x in (slopes, slopes - relief)
         )
-        return Gains(self.model, fit, starts_of(widths), freedom, inflation, useful, telling)
+        return Gains(self.glm, fit, starts_of(widths), freedom, inflation, useful, evidence)
 
     def _inflation(self, fit: Fit, owned: Integers | slice) -> Floats:
         """Return how much more a term's slope varies than with independent, even errors."""
-        cases, variances = self._cases, self.variances[owned]
+        data, variances = self._data, self.variances[owned]
         inflation = np.ones(variances.size)
-        if not cases.n_classes:
+        if not data.n_classes:
             values = self.terms.values[owned]
-            squares = fit.residuals[0] ** 2 / cases.repeats.astype(np.float32)
+            squares = fit.residuals[0] ** 2 / data.repeats.astype(np.float32)
             robust = self._sums.squares(squares, values)
-            inflation = np.maximum(robust / (variances * cases.size * fit.dispersion), 1)
+            inflation = np.maximum(robust / (variances * data.size * fit.dispersion), 1)
         if self._clustering is not None:
             inflation *= (
-                1 + cases.mates * self._clustering[owned] * cases.clustering(fit.residuals).max()
+                1 + data.mates * self._clustering[owned] * data.clustering(fit.residuals).max()
             )
         return inflation

@@ -4,25 +4,23 @@ import numpy as np
 
 from roughcut.arrays import Integers
 from roughcut.methods.auto.features import Ranked, standardised
-from roughcut.methods.auto.panel import Pair, Panel
-from roughcut.validation.chance import MOST_PAIRED_COLUMNS
+from roughcut.methods.auto.models import Models, Pair
+from roughcut.prepare.counting.pairs import MOST_PAIRED_COLUMNS
 
 # Below this correlation, a column that matters beside another also shows alone.
 _CLOSE = 0.9
 _MOST_CONTRASTS = 8
 
 
-def find_contrasts(panel: Panel, ranked: Ranked) -> dict[Pair, Integers]:
+def find_contrasts(models: Models, ranked: Ranked) -> dict[Pair, Integers]:
     """Return, for the best such pairs, the band of their difference that each row lies in."""
-    cases, terms = panel.cases, panel.straight.terms
+    data, terms = models.data, models.straight.terms
     columns = np.flatnonzero(~ranked.nominal)[:MOST_PAIRED_COLUMNS]
-    if columns.size < 2 or cases.mass.size < 10:
+    if columns.size < 2 or data.row_weight.size < 10:
         return {}
-    residuals = panel.empty.straight.fit.residuals
-    residuals = (
-        residuals / np.sqrt(np.vecdot(residuals, residuals / cases.repeats) + 1e-12)[:, None]
-    )
-    bar = 4 * np.log(columns.size) + 2 * len(residuals)
+    residuals = models.empty.straight.fit.residuals
+    residuals = residuals / np.sqrt(np.vecdot(residuals, residuals / data.repeats) + 1e-12)[:, None]
+    alpha = 4 * np.log(columns.size) + 2 * len(residuals)
     found: dict[Pair, Integers] = {}
     # A difference may be steady in the columns' own units, or in proportion to their size.
     for values in (terms.values[terms.starts[columns]], ranked.ranks[columns]):
@@ -33,9 +31,9 @@ def find_contrasts(panel: Panel, ranked: Ranked) -> dict[Pair, Integers]:
         if not near.size:
             continue
         scaled = values[near].astype(np.float64)
-        scaled -= (scaled @ cases.row_shares)[:, None]
-        scaled /= np.sqrt(scaled**2 @ cases.row_shares + 1e-20)[:, None]
-        correlation = (scaled * cases.row_shares) @ scaled.T
+        scaled -= (scaled @ data.row_shares)[:, None]
+        scaled /= np.sqrt(scaled**2 @ data.row_shares + 1e-20)[:, None]
+        correlation = (scaled * data.row_shares) @ scaled.T
         slopes = scaled @ residuals.T
         products, alone = slopes @ slopes.T, np.vecdot(slopes, slopes)
         together = (alone[:, None] + alone - 2 * correlation * products) / np.maximum(
@@ -47,7 +45,7 @@ def find_contrasts(panel: Panel, ranked: Ranked) -> dict[Pair, Integers]:
         )
         for _ in range(_MOST_CONTRASTS):
             first, second = np.unravel_index(np.argmax(hidden), hidden.shape)
-            if hidden[first, second] < bar:
+            if hidden[first, second] < alpha:
                 break
             difference = scaled[first] - correlation[first, second] * scaled[second]
             bands = np.digitize(difference, np.quantile(difference, [0.1, 0.35, 0.65, 0.9]))

@@ -7,17 +7,18 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers, starts_of
 from roughcut.kernels.ranks import rank_rows
-from roughcut.methods.auto.cases import Cases
-from roughcut.table.table import Table
+from roughcut.methods.auto.rows import WeightedRows
+from roughcut.table.table import MemoryTable
 
 _MOST_INDICATORS = 32
 # Of more categories than that, one needs this share of the rows for an indicator.
 _LEAST_SHARE = 0.005
-# Gaps and categories are placed this far apart, so that only the cap counts.
+# Missing values and categories are placed this far apart, so that only the cap counts.
 _FAR = 100.0
-# The greatest squared distance, in variances: between numbers, to a gap, between categories.
-_NUMBER_CAP, _GAP_CAP, _CATEGORY_CAP = 9.0, 4.0, 2.0
-# Rank, gap, bend, commonest value and twist. Under the ridge, a smaller term needs more evidence.
+# The greatest squared distance, in variances: between numbers, to NaN, between categories.
+_NUMBER_CAP, _MISSING_CAP, _CATEGORY_CAP = 9.0, 4.0, 2.0
+# Rank, missingness, bend, commonest value and twist. Under the ridge, a smaller term needs more
+# evidence.
 _TERM_SIZES = np.array([1, 1, 0.5, 0.5, 0.3], np.float32)
 
 
@@ -43,18 +44,18 @@ class Ranked:
     nominal: Flags
 
     @classmethod
-    def of(cls, table: Table, columns: Integers) -> Self:
+    def of(cls, table: MemoryTable, columns: Integers) -> Self:
         """Rank ``columns`` of a sample."""
         values = np.empty((columns.size, table.n_rows))
         ranks, shares = np.empty((2, *values.shape), np.float32)
 
         def rank(block: Floats, part: slice) -> None:
             values[part] = block
-            gaps = np.isnan(block)
-            if gaps.any():  # NaN puts NumPy's sort on its slow path
+            missing = np.isnan(block)
+            if missing.any():  # NaN puts NumPy's sort on its slow path
                 np.minimum(block, np.finfo(float).max, out=block)
-                block[gaps] = np.inf
-            present = table.n_rows - np.count_nonzero(gaps, axis=1)
+                block[missing] = np.inf
+            present = table.n_rows - np.count_nonzero(missing, axis=1)
             rank_rows(block, np.argsort(block, axis=1), present, ranks[part], shares[part])
 
         table.map_columns(rank, columns)
@@ -70,36 +71,36 @@ class Views(NamedTuple):
     curved: list[Floats]
 
 
-def view(ranked: Ranked, part: slice, cases: Cases) -> Views:
+def view(ranked: Ranked, part: slice, data: WeightedRows) -> Views:
     """Prepare some of the ranked columns."""
     values, ranks, shares = ranked.values[part], ranked.ranks[part], ranked.shares[part]
-    gaps = np.isnan(values)
+    missing = np.isnan(values)
     scores = _standard_scores(values, ranks)
-    spike = (shares == shares.max(axis=1, keepdims=True)) & (shares > 0.1) & ~gaps
+    spike = (shares == shares.max(axis=1, keepdims=True)) & (shares > 0.1) & ~missing
     square = ranks * ranks
-    curved, useful = _orthonormal([ranks, gaps, square, spike, square * ranks], cases)
+    curved, useful = _orthonormal([ranks, missing, square, spike, square * ranks], data)
     curved *= _TERM_SIZES[:, None]
     # Mostly as a user's model sees it, with enough rank that a long tail cannot crush the rest.
     places = np.clip(standardised(0.8 * scores + 0.2 * standardised(ranks)), -4, 4)
-    gappy = gaps.mean(axis=1, keepdims=True) > 0.02
-    places[gaps & gappy] = _FAR
-    caps = np.where(gappy[:, 0], _GAP_CAP, _NUMBER_CAP)
+    incomplete = missing.mean(axis=1, keepdims=True) > 0.02
+    places[missing & incomplete] = _FAR
+    caps = np.where(incomplete[:, 0], _MISSING_CAP, _NUMBER_CAP)
     views = Views(
         places,
         caps,
-        list(_centred(scores, cases)[:, None]),
+        list(_centred(scores, data)[:, None]),
         [block if kept.all() else block[kept] for block, kept in zip(curved, useful, strict=True)],
     )
     for column in np.flatnonzero(ranked.nominal[part]).tolist():
         codes = np.unique(values[column], return_inverse=True)[1]
         places[column], caps[column] = _FAR * codes, _CATEGORY_CAP
-        views.straight[column] = views.curved[column] = category_terms(codes, cases)
+        views.straight[column] = views.curved[column] = category_terms(codes, data)
     return views
 
 
-def category_terms(codes: Integers, cases: Cases) -> Floats:
+def category_terms(codes: Integers, data: WeightedRows) -> Floats:
     """Give common categories an indicator each; sum up the others by their earlier outcomes."""
-    counts = np.bincount(codes, cases.repeats)
+    counts = np.bincount(codes, data.repeats)
     common = np.argsort(-counts, kind="stable")[: _MOST_INDICATORS if counts.size > 2 else 1]
     if counts.size > _MOST_INDICATORS:
         common = common[counts[common] >= _LEAST_SHARE * counts.sum()]
@@ -107,22 +108,22 @@ def category_terms(codes: Integers, cases: Cases) -> Floats:
         2 if counts.size == 2 else 1.5
     )
     if counts.size > _MOST_INDICATORS:
-        rest = _earlier_outcomes(codes, cases) * ~terms.any(axis=0)
+        rest = _earlier_outcomes(codes, data) * ~terms.any(axis=0)
         terms = np.concatenate([terms, rest], dtype=np.float32)
-    return _centred(terms, cases)
+    return _centred(terms, data)
 
 
-def _earlier_outcomes(codes: Integers, cases: Cases) -> Floats:
+def _earlier_outcomes(codes: Integers, data: WeightedRows) -> Floats:
     """Average the outcomes of a row's category over earlier groups only, so that none leaks."""
-    if cases.n_classes:
-        common = np.argsort(-cases.shares, kind="stable")[: min(cases.n_classes - 1, 8)]
-        outcomes = (cases.classes == common[:, None]).astype(np.float64)
+    if data.n_classes:
+        common = np.argsort(-data.shares, kind="stable")[: min(data.n_classes - 1, 8)]
+        outcomes = (data.classes == common[:, None]).astype(np.float64)
     else:
-        outcomes = cases.outcome[None]
-    order = np.lexsort((cases.groups, codes))
+        outcomes = data.outcome[None]
+    order = np.lexsort((data.groups, codes))
     rows = np.arange(order.size)
     opens_category = np.diff(codes[order], prepend=-1) != 0
-    opens_group = opens_category | (np.diff(cases.groups[order], prepend=-1) != 0)
+    opens_group = opens_category | (np.diff(data.groups[order], prepend=-1) != 0)
     start, stop = (np.maximum.accumulate(rows * opens) for opens in (opens_category, opens_group))
     sums = np.cumsum(np.pad(standardised(outcomes)[:, order], ((0, 0), (1, 0))), axis=1)
     means = np.empty(outcomes.shape)
@@ -131,7 +132,7 @@ def _earlier_outcomes(codes: Integers, cases: Cases) -> Floats:
 
 
 def _standard_scores(values: Floats, ranks: Floats) -> Floats:
-    """Standardise as a linear model would see it: gaps at the median, outliers drawn in."""
+    """Standardise as a linear model would see it: NaNs at the median, outliers drawn in."""
     finite = np.isfinite(values)
     middle = np.argmin(np.abs(ranks) + 2 * ~finite, axis=1)[:, None]
     median = np.nan_to_num(np.take_along_axis(values, middle, axis=1), posinf=0, neginf=0)
@@ -144,8 +145,8 @@ def _standard_scores(values: Floats, ranks: Floats) -> Floats:
     return np.clip(standardised(centred.astype(np.float32)), -6, 6)
 
 
-def _centred(terms: Floats, cases: Cases) -> Floats:
-    return terms - np.vecdot(terms, cases.row_shares)[..., None]
+def _centred(terms: Floats, data: WeightedRows) -> Floats:
+    return terms - np.vecdot(terms, data.row_shares)[..., None]
 
 
 def standardised(values: Floats) -> Floats:
@@ -154,10 +155,10 @@ def standardised(values: Floats) -> Floats:
     return centred / np.sqrt(np.vecdot(centred, centred) / values.shape[1] + 1e-20)[:, None]
 
 
-def _orthonormal(bases: list[Floats | Flags], cases: Cases) -> tuple[Floats, Flags]:
+def _orthonormal(bases: list[Floats | Flags], data: WeightedRows) -> tuple[Floats, Flags]:
     """Return columns x bases x rows, each basis freed of the earlier, and which are left."""
-    block = _centred(np.stack(bases, axis=1, dtype=np.float32), cases)
-    gram = ((block * cases.row_shares) @ block.mT).astype(np.float64)
+    block = _centred(np.stack(bases, axis=1, dtype=np.float32), data)
+    gram = ((block * data.row_shares) @ block.mT).astype(np.float64)
     mixing = np.zeros_like(gram)
     for basis in range(len(bases)):
         row = -np.einsum("cij,ci->cj", mixing, np.einsum("cij,cj->ci", mixing, gram[:, basis]))

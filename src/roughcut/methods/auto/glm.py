@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.methods.auto.cases import Cases
 from roughcut.methods.auto.row_sums import RowSums
+from roughcut.methods.auto.rows import WeightedRows
 
 _MOST_STEPS, _GUIDED_STEPS = 12, 4
 _ROUGH_ROWS = 2000
@@ -17,7 +17,7 @@ class Fit(NamedTuple):
     """A fitted model. Arrays have a first axis of outputs: one, or one per class beyond two.
 
     ``residuals`` and ``curvature`` are the loss's derivatives by each row's output, times the
-    row's mass. ``hessian`` has each output's own block, and ``inverse`` inverts those. ``loss``
+    row's weight. ``hessian`` has each output's own block, and ``inverse`` inverts those. ``loss``
     includes the penalty, and ``dispersion`` is the errors' variance (1 for classes).
     """
 
@@ -39,28 +39,28 @@ class Fit(NamedTuple):
         return np.linalg.solve(own[:, :, terms], own @ self.coefficients[:, :, None])[:, :, 0]
 
 
-class Model:
+class RidgeGLM:
     """The loss of one target. The first row of every design is the unpenalised intercept."""
 
-    def __init__(self, cases: Cases, sums: RowSums) -> None:
-        self.cases, self.sums = cases, sums
-        self._mass = cases.mass.astype(np.float32)
-        n_classes = cases.n_classes
+    def __init__(self, data: WeightedRows, sums: RowSums) -> None:
+        self.data, self.sums = data, sums
+        self._row_weight = data.row_weight.astype(np.float32)
+        n_classes = data.n_classes
         self._softmax = n_classes > 2
         # One output for two classes is twice a softmax output, and each row says the least.
         self.ridge = 4.0 if n_classes == 2 else 1.0
         # Softmax has one output too many, so tests made output by output count a share twice.
         self.overlap = 1 - 1 / n_classes if self._softmax else 1.0
         wanted = (
-            cases.classes == np.arange(n_classes)[:, None] if self._softmax else cases.outcome[None]
+            data.classes == np.arange(n_classes)[:, None] if self._softmax else data.outcome[None]
         )
         self.wanted = wanted.astype(np.float32)
 
     def null_coefficients(self, n_terms: int) -> Floats:
         """Return the coefficients of the best constant."""
         coefficients = np.zeros((len(self.wanted), n_terms))
-        if self.cases.n_classes:
-            logs = np.log(self.cases.shares + 1e-9)
+        if self.data.n_classes:
+            logs = np.log(self.data.shares + 1e-9)
             coefficients[:, 0] = logs if self._softmax else logs[1] - logs[0]
         return coefficients
 
@@ -71,7 +71,7 @@ class Model:
         predictions, loss = self._evaluate(design, coefficients, penalty)
         n_rows = design.shape[1]
         # The rows are in random order, so the first of them give the early steps their direction.
-        n_rough = 2 if n_rows > 2 * _ROUGH_ROWS and self.cases.n_classes else 0
+        n_rough = 2 if n_rows > 2 * _ROUGH_ROWS and self.data.n_classes else 0
         for number in range(_MOST_STEPS):
             residuals, curvature = self._derivatives(predictions)
             # Across classes the inverse only guides the step, so a rough or an old one will do.
@@ -89,8 +89,9 @@ class Model:
                     if moved := tried[1] < loss:
                         coefficients, (predictions, loss) = coefficients + length * step, tried
                         break
-            # A quantity's loss is a parabola: one step ends it, and its Hessian never changes.
-            if (not moved and (exact or self._softmax)) or not self.cases.n_classes:
+            # A numeric target's loss is a parabola: one step ends it, and its Hessian never
+            # changes.
+            if (not moved and (exact or self._softmax)) or not self.data.n_classes:
                 break
         residuals, curvature = self._derivatives(predictions)
         if self._softmax:
@@ -125,7 +126,7 @@ class Model:
 
     def held_out(self, fit: Fit, rows: Integers) -> Floats:
         """Predict each of some rows as if it had been left out, by one Newton step away from it."""
-        design, repeats = fit.design[:, rows], self.cases.repeats[rows]
+        design, repeats = fit.design[:, rows], self.data.repeats[rows]
         reach = np.stack(
             [(x @ design * design).sum(axis=0) for x in fit.inverse.astype(np.float32)]
         )
@@ -143,7 +144,7 @@ class Model:
 
     def _link(self, outputs: Floats) -> tuple[Floats, Floats]:
         """Return the predictions and the log-partition, whose derivative they are."""
-        if not self.cases.n_classes:
+        if not self.data.n_classes:
             return outputs, outputs[0] ** 2 / 2
         top = outputs.max(axis=0) if self._softmax else np.maximum(outputs[0], 0)
         odds = np.exp(np.maximum(outputs - top, -30))
@@ -156,20 +157,22 @@ class Model:
         outputs = coefficients.astype(np.float32) @ design
         predictions, partition = self._link(outputs)
         losses = partition - (outputs * self.wanted).sum(axis=0)
-        return predictions, float(losses @ self.cases.mass + (penalty * coefficients**2).sum() / 2)
+        return predictions, float(
+            losses @ self.data.row_weight + (penalty * coefficients**2).sum() / 2
+        )
 
     def _derivatives(self, predictions: Floats) -> tuple[Floats, Floats]:
         variance = (
-            predictions * (1 - predictions) if self.cases.n_classes else np.ones_like(predictions)
+            predictions * (1 - predictions) if self.data.n_classes else np.ones_like(predictions)
         )
-        return (self.wanted - predictions) * self._mass, variance * self._mass
+        return (self.wanted - predictions) * self._row_weight, variance * self._row_weight
 
     def _dispersion(self, residuals: Floats, n_terms: int) -> float:
-        cases = self.cases
-        if cases.n_classes:
+        data = self.data
+        if data.n_classes:
             return 1.0
-        freedom = max(cases.size - n_terms, cases.size / 4)
-        return max(float(residuals[0] ** 2 @ (1 / cases.repeats)) / freedom, 1e-6)
+        freedom = max(data.size - n_terms, data.size / 4)
+        return max(float(residuals[0] ** 2 @ (1 / data.repeats)) / freedom, 1e-6)
 
     def _weighted_products(
         self, weights: Floats, left: Floats, right: Floats | None = None
@@ -206,7 +209,9 @@ class Model:
                 break
             moved = (direction.astype(np.float32) @ design) * predictions
             moved -= predictions * moved.sum(axis=0)
-            pushed = self.sums.products(self._mass[None], design, moved)[0].T + penalty * direction
+            pushed = (
+                self.sums.products(self._row_weight[None], design, moved)[0].T + penalty * direction
+            )
             length = progress / max(float(np.vdot(direction, pushed)), 1e-30)
             step, rest = step + length * direction, rest - length * pushed
             guided = (inverse @ rest[:, :, None])[:, :, 0]

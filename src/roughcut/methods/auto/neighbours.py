@@ -1,4 +1,4 @@
-"""The neighbour judge: how well a row's neighbours foretell its target once a column is added."""
+"""The neighbour model: how well a row's neighbours foretell its target once a column is added."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ from roughcut.kernels.neighbours import (
     vote_with_candidates,
 )
 from roughcut.kernels.workers import Workers, spans
-from roughcut.methods.auto.cases import Cases
-from roughcut.table.sample import share_out
+from roughcut.methods.auto.rows import WeightedRows
+from roughcut.prepare.reservoir import share_out
 
 _MOST_ROWS, _MOST_QUERIES, _MOST_DRAWN, _N_NEAREST = 4096, 1500, 320, 31
 _LEAST_WEIGHT = 0.4
@@ -41,37 +41,37 @@ class NeighbourGains(NamedTuple):
     scale: float
 
 
-class NeighbourJudge:
-    """Predicts some cases, the queries, each from a bounded set of rows of other groups."""
+class NeighbourModel:
+    """Predicts some rows, the queries, each from a bounded set of rows of other groups."""
 
-    def __init__(self, places: Floats, caps: Floats, cases: Cases, workers: Workers) -> None:
-        self._workers, self._caps, self._cases = workers, caps, cases
-        rows, mass = _draw(cases, np.arange(cases.mass.size), cases.mass, _MOST_ROWS)
-        self.query_cases, query_mass = _draw(cases, rows, mass, _MOST_QUERIES)
-        self.query_shares = _single(query_mass / query_mass.sum())
-        repeats = cases.repeats[self.query_cases]
-        self.size = min(cases.size, 1 / float(self.query_shares**2 @ (1 / repeats)))
+    def __init__(self, places: Floats, caps: Floats, data: WeightedRows, workers: Workers) -> None:
+        self._workers, self._caps, self._data = workers, caps, data
+        rows, row_weight = _draw(data, np.arange(data.row_weight.size), data.row_weight, _MOST_ROWS)
+        self.query_rows, query_weight = _draw(data, rows, row_weight, _MOST_QUERIES)
+        self.query_shares = _single(query_weight / query_weight.sum())
+        repeats = data.repeats[self.query_rows]
+        self.size = min(data.size, 1 / float(self.query_shares**2 @ (1 / repeats)))
         # Votes on a class are the noisiest evidence, so on few rows they count for less.
-        self.trust = cases.size / (cases.size + 150) if cases.n_classes else 1.0
+        self.trust = data.size / (data.size + 150) if data.n_classes else 1.0
 
         # Sorted by outcome, and drawn by multiples of the golden ratio, which spread evenly,
         # a query's far neighbours are a stratified sample.
-        order = np.argsort(cases.outcome[rows], kind="stable")
-        self._queries = np.argsort(order)[np.searchsorted(rows, self.query_cases)]
-        rows, mass = rows[order], mass[order]
+        order = np.argsort(data.outcome[rows], kind="stable")
+        self._queries = np.argsort(order)[np.searchsorted(rows, self.query_rows)]
+        rows, row_weight = rows[order], row_weight[order]
         padding = -rows.size % (4 * LANES)
         self._lots = _single(np.arange(1, 2 * (rows.size + padding) + 1) * 0.6180339887 % 1)
         self._places = np.pad(places.take(rows, axis=1), ((0, 0), (0, padding)))
-        self._groups = _single(np.pad(cases.groups[rows], (0, padding), constant_values=-1))
-        unit = (mass / cases.repeats[rows]).mean()
-        self._rows = _single(np.column_stack([mass / unit, cases.outcome[rows]]))
+        self._groups = _single(np.pad(data.groups[rows], (0, padding), constant_values=-1))
+        unit = (row_weight / data.repeats[rows]).mean()
+        self._rows = _single(np.column_stack([row_weight / unit, data.outcome[rows]]))
         self._voters = self._rows.T.take(np.arange(self._groups.size), axis=1, mode="clip")
         self._most_drawn = min(_MOST_DRAWN, self._groups.size + 2)
 
-        own_mass, self._outcome = self._rows[self._queries].T
+        own_weight, self._outcome = self._rows[self._queries].T
         # Natural repeats of a row are its nearest neighbours.
-        self._own_mass = _single(own_mass * (1 - 1 / repeats) * (not cases.grouped))
-        self._prior = _single(cases.shares[cases.classes[self.query_cases]])
+        self._own_weight = _single(own_weight * (1 - 1 / repeats) * (not data.grouped))
+        self._prior = _single(data.shares[data.classes[self.query_rows]])
 
     @property
     def cost(self) -> int:
@@ -86,7 +86,7 @@ class NeighbourJudge:
         blocks = self._places[filled].reshape(-1, LANES, self._groups.size).transpose(0, 2, 1)
         blocks = np.multiply(blocks, np.sqrt(shrink), order="C")
         caps = _single(np.append(self._caps[filled] * shrink, _TIGHTENINGS / _POWER))
-        by_class = self._cases.n_classes > 0
+        by_class = self._data.n_classes > 0
 
         def summed_losses(part: slice) -> Floats:
             queries = self._queries[part]
@@ -118,23 +118,29 @@ class NeighbourJudge:
         )
 
     def predict(self, weights: dict[int, float]) -> Floats:
-        """Predict queries from their nearest rows: a quantity, class 1 of two, or each class."""
-        space, n_classes = self._space(weights, 1.0), self._cases.n_classes
+        """Predict queries from their nearest rows: a number, class 1 of two, or each class."""
+        space, n_classes = self._space(weights, 1.0), self._data.n_classes
         votes = np.zeros((self._queries.size, n_classes or 2), np.float32)
         n_nearest = int(np.clip(len(self._rows) // 4, 2, _N_NEAREST))
-        masses, outcomes = self._voters
+        row_weights, outcomes = self._voters
 
         def vote(part: slice) -> None:
             vote_nearest(
-                *space, masses, outcomes, self._queries[part], n_nearest, n_classes > 0, votes[part]
+                *space,
+                row_weights,
+                outcomes,
+                self._queries[part],
+                n_nearest,
+                n_classes > 0,
+                votes[part],
             )
 
         self._workers.map(vote, spans(len(votes), 256), len(votes) * space[0].size // 8)
         if not n_classes:
-            total = votes[:, 1] + self._own_mass * self._outcome
-            return (total / (votes[:, 0] + self._own_mass + 1e-9))[None]
-        votes[np.arange(len(votes)), self._outcome.astype(np.intp)] += self._own_mass
-        votes += 1e-9 * self._cases.shares
+            total = votes[:, 1] + self._own_weight * self._outcome
+            return (total / (votes[:, 0] + self._own_weight + 1e-9))[None]
+        votes[np.arange(len(votes)), self._outcome.astype(np.intp)] += self._own_weight
+        votes += 1e-9 * self._data.shares
         return (votes.T / votes.sum(axis=1))[int(n_classes == 2) :]
 
     def _space(self, weights: dict[int, float], scale: float) -> tuple[Floats, Floats, Floats]:
@@ -144,21 +150,23 @@ class NeighbourJudge:
     def _losses(self, votes: Floats, part: slice) -> Floats:
         """Turn votes into each query's loss: queries x blocks x weight steps x lanes."""
         own, outcome, prior = (
-            x[part, None, None, None] for x in (self._own_mass, self._outcome, self._prior)
+            x[part, None, None, None] for x in (self._own_weight, self._outcome, self._prior)
         )
         weights = votes[:, :, :, 0] + (own + _PRIOR_WEIGHT)
-        if not self._cases.n_classes:
+        if not self._data.n_classes:
             return ((votes[:, :, :, 1] + own * outcome) / weights - outcome) ** 2 / 2
         share = (votes[:, :, :, 1] + (own + _PRIOR_WEIGHT * prior)) / weights
         return -np.log((1 - _PRIOR_SHARE) * share + _PRIOR_SHARE * prior)
 
 
-def _draw(cases: Cases, rows: Integers, mass: Floats, most: int) -> tuple[Integers, Floats]:
+def _draw(
+    data: WeightedRows, rows: Integers, row_weight: Floats, most: int
+) -> tuple[Integers, Floats]:
     """Take the first rows of each class, rare classes whole, and weigh them for the rest."""
-    classes = cases.classes[rows]
+    classes = data.classes[rows]
     drawn = place_in_stratum(classes) < share_out(np.bincount(classes), most)[classes]
-    whole, part = np.bincount(classes, mass), np.bincount(classes, mass * drawn)
-    return rows[drawn], (mass * whole[classes] / part[classes])[drawn]
+    whole, part = np.bincount(classes, row_weight), np.bincount(classes, row_weight * drawn)
+    return rows[drawn], (row_weight * whole[classes] / part[classes])[drawn]
 
 
 def _single(values: Floats | Integers) -> Floats:

@@ -1,4 +1,4 @@
-"""The sums over rows that the additive judges spend their time on, shared among threads."""
+"""The sums over rows that the additive models spend their time on, shared among threads."""
 
 import math
 from collections.abc import Callable

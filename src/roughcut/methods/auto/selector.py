@@ -7,27 +7,29 @@ from typing import Any, Self
 
 import numpy as np
 
+from roughcut.docstrings import documented
 from roughcut.errors import check_between
 from roughcut.kernels.workers import serial_blas
-from roughcut.methods.auto.cases import Cases
 from roughcut.methods.auto.contrasts import find_contrasts
 from roughcut.methods.auto.curve import size_curve
 from roughcut.methods.auto.features import Ranked
 from roughcut.methods.auto.leaks import leak_warnings
-from roughcut.methods.auto.panel import Panel
-from roughcut.methods.auto.pool import Pool
-from roughcut.methods.auto.search import OUT_OF_TIME, JudgedSearch
+from roughcut.methods.auto.models import Models
+from roughcut.methods.auto.prefilter import Prefilter
+from roughcut.methods.auto.rows import WeightedRows
+from roughcut.methods.auto.search import OUT_OF_TIME, QuickSearch
 from roughcut.methods.auto.stopping import StoppingRule
-from roughcut.methods.auto.verdicts import judge_columns
+from roughcut.methods.auto.verdicts import column_verdicts
 from roughcut.methods.base import Selector
 from roughcut.methods.search import Outcome, Problem
+from roughcut.prepare.sample import draw_sample, seed_of
 from roughcut.progress import advance
-from roughcut.table.sample import draw_sample
-from roughcut.table.seeds import seed_of
+from roughcut.table.table import Table
 
 MOST_ROWS = 10_000
 
 
+@documented
 class AutoSelector(Selector):
     """Choose the few columns that carry the signal, and find how many those are.
 
@@ -37,7 +39,7 @@ class AutoSelector(Selector):
     Parameters
     ----------
     n_features : int, optional
-        How many columns to keep. By default the search stops when nothing beats chance, which
+        How many columns to keep. By default the search stops when nothing is significant, which
         may be at once.
     task : {"auto", "classification", "regression"}, default="auto"
         By default it is read from the target, and stated in ``result_.task``.
@@ -45,8 +47,6 @@ class AutoSelector(Selector):
         Seconds after which the search returns the best so far, with a warning.
     random_state : int, default=0
         Seeds the sample that stands for a large table.
-    min_features, keep, exclude, categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Attributes
     ----------
@@ -90,15 +90,20 @@ class AutoSelector(Selector):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Choose columns of ``X``, a frame or array. ``y`` is the target, or its name in ``X``.
+        """Choose columns of a table.
 
-        ``sample_weight`` says how much each row matters, not how often it was seen; 0 removes it.
-        ``groups`` labels rows of one patient or device, which then never vouch for each other.
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
+        return self._fit(X, y, sample_weight=sample_weight, groups=groups)
+
+    def fit_table(self, table: Table) -> Self:
         if self.time_limit is not None:
             check_between("time_limit", self.time_limit, 0, math.inf)
         self._deadline = monotonic() + (math.inf if self.time_limit is None else self.time_limit)
-        return self._fit(X, y, sample_weight=sample_weight, groups=groups)
+        return super().fit_table(table)
 
     def _select(self, problem: Problem) -> Outcome:
         table = problem.table
@@ -112,36 +117,36 @@ class AutoSelector(Selector):
             table, problem.columns, most_rows, seed_of(self.random_state), by_class=True
         )
         table.note("the choice of columns and its scores", int(sample.copies.sum()))
-        cases = Cases.of(sample, problem.columns)
-        pool = Pool(problem, sample.table, cases.repeats)
+        data = WeightedRows.of(sample, problem.columns)
+        prefilter = Prefilter(problem, sample.table, data.repeats)
         inner = replace(
             problem,
             table=sample.table,
-            columns=problem.columns[pool.places],
-            required=np.searchsorted(pool.places, problem.required).tolist(),
+            columns=problem.columns[prefilter.places],
+            required=np.searchsorted(prefilter.places, problem.required).tolist(),
         )
-        names = [inner.name(place) for place in range(pool.places.size)]
+        names = [inner.name(place) for place in range(prefilter.places.size)]
         with serial_blas():
             ranked = Ranked.of(sample.table, inner.columns)
-            panel = Panel(ranked, cases, table.workers)
-            panel.add_pairs(pool.pairs() | find_contrasts(panel, ranked))
-            rule = StoppingRule(panel, problem.columns.size)
-            search = JudgedSearch(panel, pool, rule, self._deadline)
+            models = Models(ranked, data, table.workers)
+            models.add_pairs(prefilter.pairs() | find_contrasts(models, ranked))
+            rule = StoppingRule(models, problem.columns.size)
+            search = QuickSearch(models, prefilter, rule, self._deadline)
             path = search.run(inner)
             cut_short = path.stop == OUT_OF_TIME or len(path.kept) == problem.n_features
-            judged = judge_columns(
-                panel, search.states[-1], path, names, rule.bar, cut_short=cut_short
+            scored = column_verdicts(
+                models, search.states[-1], path, names, rule.alpha, cut_short=cut_short
             )
-            curve = size_curve(panel, ranked, search.states)
-        warnings = leak_warnings(ranked, cases, panel.alone.gain, names)
-        notes = list(pool.notes)
+            curve = size_curve(models, ranked, search.states)
+        warnings = leak_warnings(ranked, data, models.alone.gain, names)
+        notes = list(prefilter.notes)
         if (sample.stands_for > 1).any() and not table.notes:
             notes.append(
                 f"Scores come from a sample of {sample.table.n_rows:,} rows, drawn from all."
             )
         return Outcome(
-            pool.places[path.kept].tolist(),
-            pool.verdicts(judged, rule.bar),
+            prefilter.places[path.kept].tolist(),
+            prefilter.verdicts(scored, rule.alpha),
             "gain",
             path.stop,
             notes,

@@ -1,6 +1,5 @@
 """The one column by whose values the rows are best grouped."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from roughcut.errors import InputError, RoughcutWarning, check_between, check_choice
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, check_between, check_choice, warn
 from roughcut.kernels.workers import Workers
-from roughcut.methods.divisive.blocks import Blocks
+from roughcut.methods.divisive.blocks import ValueBlocks
 from roughcut.methods.divisive.published import BLIND, PUBLISHED, choose_column
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
-from roughcut.table.convert import read_input
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import Counts, count_table
+from roughcut.prepare.target import read_input
 from roughcut.table.schema import Name, Schema
 
 
@@ -27,6 +27,7 @@ class ClusteringAttribute:
     scores: dict[Name, float]
 
 
+@documented
 def clustering_attribute(
     X: Any,
     method: str = "mamd",
@@ -39,12 +40,12 @@ def clustering_attribute(
 ) -> ClusteringAttribute:
     """Choose the column by whose values the rows are best grouped, without a target.
 
-    A gap is one more value. A constant column is neither candidate nor partner, and nothing else
-    is screened out. See ``docs/methods/clustering.md`` for the formulas and the rules for ties.
+    A missing value is one more value. A constant column is neither candidate nor partner, and
+    nothing else is screened out. See ``docs/methods/clustering.md`` for the formulas and the rules
+    for ties.
 
     Parameters
     ----------
-    X : frame or array
     method : {"tr", "mmr", "mda", "mamd"}, default="mamd"
         Against the other columns: the largest mean accuracy of approximation, the least roughness,
         the largest dependency, or the least mean Mantaras distance in bits.
@@ -52,8 +53,6 @@ def clustering_attribute(
         For ``"mamd"``, divide each distance by the pair's joint entropy.
     n_bins : int, default=10
         Numbers with more values than this are cut into bins of equal size.
-    categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Returns
     -------
@@ -75,11 +74,12 @@ def clustering_attribute(
     if choice is None:
         raise InputError("Every column is constant, so none can group the rows.")
     if choice.blind:
-        warnings.warn(BLIND.format(method.upper()), RoughcutWarning, stacklevel=2)
+        warn(BLIND.format(method.upper()))
     scores = dict(zip(schema.names, choice.scores.tolist(), strict=True))
     return ClusteringAttribute(method, schema.names[choice.column], scores)
 
 
+@documented
 def intra_class_similarity(
     X: Any,
     column: Name,
@@ -97,12 +97,17 @@ def intra_class_similarity(
 
     Parameters
     ----------
-    X : frame or array
     column : name or position
+        The column whose values form the blocks.
     lone_rows : float, optional
         What a block of one row counts as. By default it is skipped, and NaN returned if all are.
-    n_bins, categorical, missing_values, n_jobs
-        As for ``clustering_attribute``.
+    n_bins : int, default=10
+        The most bins into which a numeric column is cut.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
 
     Examples
     --------
@@ -112,7 +117,7 @@ def intra_class_similarity(
     if lone_rows is not None:
         check_between("lone_rows", lone_rows, 0, 1)
     with _coded(X, n_bins, categorical, missing_values, n_jobs) as (schema, coded):
-        by_block = Blocks(coded).similarities(schema.find([column], "column")[0])
+        by_block = ValueBlocks(coded).similarities(schema.find([column], "column")[0])
     if lone_rows is not None:
         by_block = np.nan_to_num(by_block, nan=lone_rows)
     return np.nan if np.isnan(by_block).all() else float(np.nanmean(by_block))
@@ -121,8 +126,8 @@ def intra_class_similarity(
 @contextmanager
 def _coded(
     X: Any, n_bins: int, categorical: Any, missing_values: Any, n_jobs: int | None
-) -> Iterator[tuple[Schema, CodedTable]]:
+) -> Iterator[tuple[Schema, Counts]]:
     with Workers(n_jobs) as workers:
         table = read_input(X, workers, categorical=categorical, missing_values=missing_values)
         bins = fit_bins(table, np.arange(table.n_columns), "frequency", n_bins)
-        yield table.schema, CodedTable.of(table, bins)
+        yield table.schema, count_table(table, bins)

@@ -4,18 +4,18 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.methods.divisive.growth import Stage
-from roughcut.methods.divisive.reassign import Tally
+from roughcut.methods.divisive.reassign import ClusterCounts
 from roughcut.methods.divisive.tree import Question
 from roughcut.methods.divisive.wording import Wording
+from roughcut.prepare.bins import Bins
 from roughcut.results.clustering import Branch, Cluster, Trait
-from roughcut.table.bins import Bins
 
 _MOST_TRAITS, _MOST_TRIED = 5, 100
 _LEAST_CONTRAST = 0.05
 
 
 def describe(
-    stage: Stage, tally: Tally, numbers: Integers, wording: Wording
+    stage: Stage, tally: ClusterCounts, numbers: Integers, wording: Wording
 ) -> tuple[list[Cluster], list[Branch]]:
     """Return the clusters and the tree. ``numbers`` holds each leaf's label."""
     ruled = np.bincount(stage.leaves, minlength=stage.size)
@@ -54,7 +54,7 @@ def describe(
 class _Traits:
     """Finds each column's value or range that is most overrepresented in a cluster."""
 
-    def __init__(self, tally: Tally, bins: Bins, wording: Wording) -> None:
+    def __init__(self, tally: ClusterCounts, bins: Bins, wording: Wording) -> None:
         self._tally, self._bins, self._wording = tally, bins, wording
         self._totals, self._sizes = tally.counts.sum(axis=1), tally.sizes
 

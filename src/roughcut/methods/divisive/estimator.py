@@ -1,35 +1,36 @@
 """The scikit-learn clusterer."""
 
-import warnings
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
 
 from roughcut.arrays import Integers
-from roughcut.errors import InputError, RoughcutWarning, check_choice, check_count
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, check_choice, check_count, warn
 from roughcut.kernels.workers import Workers
+from roughcut.measures.partition import Partition
 from roughcut.methods.divisive.describe import describe
 from roughcut.methods.divisive.growth import MOST_FOUND, Stage, grow_to, search
 from roughcut.methods.divisive.published import BLIND, PUBLISHED, PublishedSplitter
-from roughcut.methods.divisive.reassign import Model, carry_over, code_starts, reassign
+from roughcut.methods.divisive.reassign import NaiveBayes, carry_over, code_starts, reassign
 from roughcut.methods.divisive.tree import leaves_of
 from roughcut.methods.divisive.wording import Wording, with_short_cuts
 from roughcut.methods.estimator import TableEstimator
+from roughcut.prepare.bins import Bins, fit_bins
+from roughcut.prepare.counting.coded import CodedTable, encode
+from roughcut.prepare.counting.counts import code_rows
+from roughcut.prepare.reservoir import row_hashes
+from roughcut.prepare.sample import seed_of
+from roughcut.prepare.screening import EXCLUDED, SetAside, usable_columns
 from roughcut.progress import advance
 from roughcut.results.clustering import Clustering
-from roughcut.table.bins import Bins, fit_bins
-from roughcut.table.coded import CodedTable, encode
-from roughcut.table.convert import conform
-from roughcut.table.partition import Partition
-from roughcut.table.sample import row_hashes
-from roughcut.table.screening import EXCLUDED, SetAside, find_constants, screen
-from roughcut.table.seeds import seed_of
-from roughcut.table.table import Table
-
-if TYPE_CHECKING:
-    from roughcut.report.page import Report
+from roughcut.sources.memory import conform
+from roughcut.table.table import MemoryTable
+lazy from roughcut.report.origin import origin_of
+lazy from roughcut.report.page import Report
+lazy from roughcut.report.pages import clustering_report
 
 METHODS = ("information", *PUBLISHED)
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 4096, 100
@@ -37,11 +38,12 @@ _FINAL_ROUNDS = 20
 _MOST_COUNTS = 50_000_000
 
 
+@documented
 class DivisiveClustering(ClusterMixin, TableEstimator):
     """Cluster the rows of a categorical or mixed table, with a readable rule for each cluster.
 
     Clusters are split in two, one at a time, by a question about one column. Numbers are binned,
-    and a gap is one more value. See ``docs/methods/clustering.md``.
+    and a missing value is one more value. See ``docs/methods/clustering.md``.
 
     Parameters
     ----------
@@ -56,8 +58,6 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         By default 3 to 10, growing with the rows; columns of up to 10 values keep them.
     screen : bool, default=True
         Set identifiers, free text and copied measurements aside, and settle ties by name.
-    exclude, categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
     random_state : int, default=0
         Picks the rows on which ``"information"`` searches a large table for its rules.
 
@@ -112,7 +112,22 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
     def as_published(
         cls, method: str = "mamd", n_clusters: int | None = None, **options: Any
     ) -> Self:
-        """Return the MMR procedure with a paper's method, without screening or reassigning."""
+        """Return the MMR procedure with a paper's method, without screening or reassigning.
+
+        Parameters
+        ----------
+        method : {"tr", "mmr", "mda", "mamd"}, default="mamd"
+            How the clustering attribute is chosen.
+        n_clusters : int, optional
+            The number of clusters.
+        **options
+            Any other parameter of the class.
+
+        Returns
+        -------
+        DivisiveClustering
+            Not yet fitted.
+        """
         check_choice("method", method, PUBLISHED)
         return cls(n_clusters, method=method, reassign=False, screen=False).set_params(**options)
 
@@ -120,7 +135,18 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         return "result_" in vars(self)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of a frame or array. ``y`` is ignored."""
+        """Cluster the rows of a frame or array. ``y`` is ignored.
+
+        Parameters
+        ----------
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_count("n_clusters", self.n_clusters, 1, optional=True)
         check_choice("method", self.method, METHODS)
         self.__dict__.pop("result_", None)
@@ -128,10 +154,10 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         messages: list[str] = []
         with Workers(self.n_jobs) as workers:
             advance("Reading columns")
-            table = self._read(X, None, workers)
+            table = self._read_rows(X, None, workers)
             self._bins, aside = self._prepare(table)
-            stage, start = self._grow(table, CodedTable.of(table, self._bins), notes, messages)
-            self._model: Model | None = None
+            stage, start = self._grow(table, code_rows(table, self._bins), notes, messages)
+            self._model: NaiveBayes | None = None
             if self.reassign and stage.size > 1:
                 advance("Reassigning rows")
                 labels, tally, self._model = reassign(
@@ -155,13 +181,18 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self.labels_, self.n_clusters_ = self._numbers[stage.labels], stage.size
         self.rules_, self.n_moved_ = [cluster.rule for cluster in clusters], self.result_.n_moved
         for message in messages:
-            warnings.warn(message, RoughcutWarning, stacklevel=2)
+            warn(message)
         return self
 
     def predict(self, X: Any) -> Integers:
         """Return the clusters of new rows.
 
         An unseen category favours no cluster. Without reassignment it answers every rule with no.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Cluster numbers.
         """
         self._fitted("result_")
         with Workers(self.n_jobs) as workers:
@@ -173,23 +204,38 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
             labels = leaves_of(self._splits, coded)
             return self._numbers[self._model.label(coded, labels) if self._model else labels]
 
-    def report(self, path: str | PathLike[str] | None = None) -> "Report":
-        """Return the clusters as one self-contained page, and write it to ``path`` if given."""
-        from roughcut.methods.reporting.origin import origin_of
-        from roughcut.report.pages import clustering_report
+    def report(self, path: str | PathLike[str] | None = None) -> Report:
+        """Return the clusters as one self-contained page, and write it to ``path`` if given.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to write the HTML.
+
+        Returns
+        -------
+        Report
+            The page, which a notebook shows.
+        """
 
         return clustering_report(self._fitted("result_"), origin_of(self, "X")).save(path)
 
     def describe(self) -> Any:
-        """Return a frame of what sets each cluster apart: conditions, and their share of rows."""
+        """Return a frame of what sets each cluster apart: conditions, and their share of rows.
+
+        Returns
+        -------
+        frame
+            One row for each cluster and condition.
+        """
         return self._fitted("result_").describe(self._library)
 
-    def _prepare(self, table: Table) -> tuple[Bins, dict[int, SetAside]]:
+    def _prepare(self, table: MemoryTable) -> tuple[Bins, dict[int, SetAside]]:
         schema = table.schema
         excluded = schema.find(self.exclude, "exclude")
         order = self._tie_order(schema)
         order = order[~np.isin(order, excluded)]
-        aside = screen(table, order) if self.screen else find_constants(table, order)
+        _, aside = usable_columns(table, order, screening=self.screen)
         copies = {j: aside.pop(j) for j in list(aside) if aside[j].reason == "duplicate"}
         columns = order[~np.isin(order, list(aside))]
         if not columns.size:
@@ -214,12 +260,12 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         return with_short_cuts(bins, schema), aside
 
     def _grow(
-        self, table: Table, coded: CodedTable, notes: list[str], messages: list[str]
+        self, table: MemoryTable, coded: CodedTable, notes: list[str], messages: list[str]
     ) -> tuple[Stage, Integers]:
         """Return the tree on all rows, and the labels from which reassignment starts."""
         if self.method != "information":
             splitter = PublishedSplitter(coded, self.method)
-            stage = grow_to(Stage.of(coded, []), splitter.offer, self.n_clusters)
+            stage = grow_to(Stage.of(coded, []), splitter.best_split, self.n_clusters)
             messages += [BLIND.format(self.method.upper())] if splitter.blind else []
             return stage, stage.leaves
         n_rows = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * (self.n_clusters or 0))
@@ -233,7 +279,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         found = search(sample, self.n_clusters, moving=self.reassign)
         stage = Stage.of(coded, found.splits)
         if stage.size < (self.n_clusters or 1):  # the search does not see rare values
-            stage = grow_to(stage, PublishedSplitter(coded, "mamd").offer, self.n_clusters)
+            stage = grow_to(stage, PublishedSplitter(coded, "mamd").best_split, self.n_clusters)
             return stage, stage.leaves
         if sample is coded or not self.reassign:
             return stage, found.labels

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from roughcut.arrays import Flags, Integers
 from roughcut.methods.divisive.informative import InformativeSplitter
-from roughcut.methods.divisive.reassign import Tally, reassign
-from roughcut.methods.divisive.tree import Offer, Split, leaves_of
+from roughcut.methods.divisive.reassign import ClusterCounts, reassign
+from roughcut.methods.divisive.tree import BestSplit, Split, leaves_of
+from roughcut.prepare.counting.coded import CodedTable
 from roughcut.progress import advance
-from roughcut.table.coded import CodedTable
 
 MOST_FOUND = 50
 _OPENINGS = 8
@@ -26,7 +26,7 @@ _PATIENCE = 3
 _NUMPY_OVERHEAD = 8
 
 # Takes a cluster's members and the rows that meet its rule.
-Offers: TypeAlias = Callable[[Flags, Flags], Offer | None]
+type SplitFinder = Callable[[Flags, Flags], BestSplit | None]
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class Stage:
         return len(self.splits) + 1
 
     @cached_property
-    def tally(self) -> Tally:
+    def tally(self) -> ClusterCounts:
         """Count the values in each cluster."""
-        return Tally.of(self.coded, self.labels, self.size)
+        return ClusterCounts.of(self.coded, self.labels, self.size)
 
     def divide(self, split: Split, rounds: int) -> Self:
         """Split a cluster and its rule, then reassign all rows for at most ``rounds``."""
@@ -66,10 +66,12 @@ class Stage:
         return replace(self, splits=[*self.splits, split], leaves=leaves, labels=labels)
 
 
-def grow_to(stage: Stage, offer: Offers, n_clusters: int | None, rounds: int = 0) -> Stage:
+def grow_to(
+    stage: Stage, best_split: SplitFinder, n_clusters: int | None, rounds: int = 0
+) -> Stage:
     """Grow to a size or until nothing can be split. Without a size, to the one of most merit."""
     best, most_merit = stage, _merit(stage) if n_clusters is None else 0
-    later = _grow(stage, offer, rounds)
+    later = _grow(stage, best_split, rounds)
     while stage.size < (n_clusters or min(MOST_FOUND, best.size + _PATIENCE)):
         advance("Splitting clusters", stage.size, n_clusters)
         if (grown := next(later, None)) is None:
@@ -103,7 +105,7 @@ def search(coded: CodedTable, n_clusters: int | None, *, moving: bool) -> Stage:
         opened.setdefault(halves, stage)
     ranked = sorted(opened.values(), key=lambda stage: -stage.tally.likelihood())
     trees = coded.workers.map(
-        lambda stage: grow_to(stage, splitter.offer, n_clusters, _SPLIT_ROUNDS * moving),
+        lambda stage: grow_to(stage, splitter.best_split, n_clusters, _SPLIT_ROUNDS * moving),
         ranked[: max(2, _TREE_WORK // work)],
         work // _NUMPY_OVERHEAD,
     )
@@ -136,27 +138,27 @@ def _with_closer_rules(stage: Stage, splitter: InformativeSplitter) -> Stage:
     return stage
 
 
-def _grow(stage: Stage, offer: Offers, rounds: int) -> Iterator[Stage]:
-    offers: dict[int, Offer | None] = {}
+def _grow(stage: Stage, best_split: SplitFinder, rounds: int) -> Iterator[Stage]:
+    best_splits: dict[int, BestSplit | None] = {}
     unasked, stale = list(range(stage.size)), set[int]()
     while True:
         for leaf in unasked:
-            offers[leaf] = offer(stage.labels == leaf, stage.leaves == leaf)
+            best_splits[leaf] = best_split(stage.labels == leaf, stage.leaves == leaf)
             stale.discard(leaf)
-        bids = [(found, leaf) for leaf, found in offers.items() if found]
-        if not bids:
+        found_splits = [(found, leaf) for leaf, found in best_splits.items() if found]
+        if not found_splits:
             return
-        best, leaf = max(bids, key=lambda bid: bid[0].priority)
+        best, leaf = max(found_splits, key=lambda entry: entry[0].priority)
         unasked = [leaf]
         if leaf not in stale:  # its members may have changed since it was asked
             unasked.append(stage.size)
             stage = stage.divide(Split(leaf, best.question), rounds)
-            stale = set(offers) if rounds else set()
+            stale = set(best_splits) if rounds else set()
             yield stage
 
 
 def _merit(stage: Stage) -> float:
     """Return the evidence for a stage over that for one cluster, discounted by its size."""
     tally = stage.tally
-    undivided = Tally(tally.starts, tally.counts.sum(axis=1, keepdims=True))
+    undivided = ClusterCounts(tally.starts, tally.counts.sum(axis=1, keepdims=True))
     return (tally.evidence() - undivided.evidence()) / stage.size**_THRIFT

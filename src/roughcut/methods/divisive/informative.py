@@ -1,15 +1,16 @@
 """The split that says most about the other columns."""
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.kernels.bitsets import PANEL, count_overlaps
 from roughcut.kernels.workers import Workers, spans
+from roughcut.measures.bit_sets import BitSets
 from roughcut.measures.information import count_log_count
-from roughcut.methods.divisive.blocks import Blocks
-from roughcut.methods.divisive.tree import Offer, Question
-from roughcut.table.coded import CodedTable
-from roughcut.table.sets import Sets
+from roughcut.methods.divisive.blocks import ValueBlocks
+from roughcut.methods.divisive.tree import BestSplit, Question
+from roughcut.prepare.counting.coded import CodedTable
 
 # Every question is counted against every value, so the search takes a bounded number of them.
 _MOST_VALUES = 1024
@@ -22,11 +23,11 @@ _OWN_SHARE = 1e-3
 
 
 class InformativeSplitter:
-    """Offers the question with the largest ``rows x Σ I(answer; other column)``."""
+    """SplitFinder the question with the largest ``rows x Σ I(answer; other column)``."""
 
     def __init__(self, coded: CodedTable) -> None:
-        blocks = Blocks(coded)
-        columns = _searched_columns(blocks)
+        blocks = ValueBlocks(coded)
+        columns = _searched_columns(coded, blocks)
         self._n_columns = columns.size
         self._questions: list[Question] = []
         # Both sides open with all rows, which gives each table its margins.
@@ -47,7 +48,7 @@ class InformativeSplitter:
 
     @property
     def leaf_cost(self) -> int:
-        """Count the cells that one offer looks at."""
+        """Count the cells that one best_split looks at."""
         return len(self._questions) * self._n_values
 
     def openings(self, most: int) -> list[Question]:
@@ -58,10 +59,11 @@ class InformativeSplitter:
             best.setdefault(self._questions[slot].column, self._questions[slot])
         return list(best.values())[:most]
 
-    def offer(self, members: Flags, ruled: Flags) -> Offer | None:
+    def best_split(self, members: Flags, ruled: Flags) -> BestSplit | None:
         """Return the best question for a cluster that also divides the rows of its rule."""
         gains = self._gains(*_pack([members, ruled])[0].T[:2])
-        return Offer((gains.max(),), self._questions[gains.argmax()]) if gains.any() else None
+        best = gains.argmax()
+        return BestSplit((gains[best],), self._questions[best]) if gains.any() else None
 
     def separating(self, one: Flags, other: Flags) -> tuple[Question, bool]:
         """Return the question that best parts two sets of rows, and the answer of the first."""
@@ -90,7 +92,7 @@ class InformativeSplitter:
 
 
 def _questions_on(coded: CodedTable, column: int, codes: list[int]) -> list[Question]:
-    """Ask for each value, and for each threshold of an ordered column, with gaps on either side."""
+    """Ask for each value, and for each threshold of an ordered column, with NaNs on either side."""
     bins = coded.bins
     gap = int(bins.n_bins[column])
     if len(codes) == 2 and bins.nominal[column] and coded.n_levels[column] == 2:
@@ -107,26 +109,24 @@ def _questions_on(coded: CodedTable, column: int, codes: list[int]) -> list[Ques
 def _pack(masks: list[Flags]) -> Integers:
     outside = np.logical_not(masks).view(np.uint8)
     columns, n_levels = np.arange(len(masks)), np.full(len(masks), 2)
-    return Sets.pack(outside, columns, n_levels, outside.shape[1], Workers()).bits
+    return BitSets.pack(outside, columns, n_levels, outside.shape[1], Workers()).bits
 
 
-def _searched_columns(blocks: Blocks) -> Integers:
+def _searched_columns(coded: CodedTable, blocks: ValueBlocks) -> Integers:
     """Return the columns that vary or, if too many, those that weigh most on the main axes."""
     cost = np.minimum(blocks.n_blocks, _MOST_VALUES_OF_A_COLUMN)
     varying = np.flatnonzero(cost > 1)
     if cost[varying].sum() <= _MOST_VALUES:
         return varying
-    weight = _weight_on_main_axes(blocks)[varying]
+    weight = _weight_on_main_axes(coded, blocks)[varying]
     # Rare values pull the axes their way by chance, so their columns wait for the others.
     ranked = varying[np.lexsort((-weight, cost[varying] > _MANY_VALUES))]
     return np.sort(ranked[np.cumsum(cost[ranked]) <= _MOST_VALUES])
 
 
-def _weight_on_main_axes(blocks: Blocks) -> Floats:
+def _weight_on_main_axes(coded: CodedTable, blocks: ValueBlocks) -> Floats:
     """Estimate what each column shares with all others, by multiple correspondence analysis."""
-    from scipy.sparse import csr_array
 
-    coded = blocks.coded
     n_rows, n_columns = coded.n_rows, coded.n_levels.size
     block = (coded.storage[coded.stored, :n_rows].T + blocks.starts[:-1]).ravel()
     scale = np.maximum(blocks.sizes, 1).astype(np.float32) ** -0.5

@@ -6,11 +6,12 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.measures.information import count_log_count
-from roughcut.methods.divisive.blocks import Blocks
-from roughcut.methods.divisive.tree import Offer, Question
+from roughcut.methods.divisive.blocks import ValueBlocks
+from roughcut.methods.divisive.tree import BestSplit, Question
 from roughcut.methods.pairs import check_pairs_fit, measure_pairs
+from roughcut.prepare.counting.coded import CodedTable
+from roughcut.prepare.counting.counts import Counts
 from roughcut.progress import advance
-from roughcut.table.coded import CodedTable
 
 PUBLISHED = ("tr", "mmr", "mda", "mamd")
 BLIND = (
@@ -20,7 +21,7 @@ BLIND = (
 _TIE = 1e-10
 
 
-class Choice(NamedTuple):
+class ColumnChoice(NamedTuple):
     """The chosen column and all ``scores``, which are NaN for constants and for a lone column.
 
     ``misfit`` ranks the column's values for splitting off, least first.
@@ -32,31 +33,31 @@ class Choice(NamedTuple):
     blind: bool = False
 
 
-def choose_column(coded: CodedTable, method: str, *, normalize: bool = False) -> Choice | None:
+def choose_column(coded: Counts, method: str, *, normalize: bool = False) -> ColumnChoice | None:
     """Apply a method to the columns that vary. None if there are none."""
-    blocks = Blocks(coded)
+    blocks = ValueBlocks(coded)
     varying = np.flatnonzero(blocks.n_blocks > 1)
     scores = np.full(coded.n_levels.size, np.nan)
     if not varying.size:
         return None
     if varying.size == 1:
-        return Choice(int(varying[0]), scores, np.zeros(coded.n_levels[varying[0]]))
+        return ColumnChoice(int(varying[0]), scores, np.zeros(coded.n_levels[varying[0]]))
     check_pairs_fit(varying.size)
     if varying.size < scores.size:
-        blocks = Blocks(coded.subset(varying))
+        blocks = ValueBlocks(coded.subset(varying))
     choice = _by_distance(blocks, normalize) if method == "mamd" else _by_roughness(blocks, method)
     scores[varying] = choice.scores
     return choice._replace(column=int(varying[choice.column]), scores=scores)
 
 
 class PublishedSplitter:
-    """Offers the largest leaf first, and splits one value of the method's column off it."""
+    """SplitFinder the largest leaf first, and splits one value of the method's column off it."""
 
     def __init__(self, coded: CodedTable, method: str) -> None:
         self._coded, self._method = coded, method
         self.blind = False
 
-    def offer(self, members: Flags, ruled: Flags) -> Offer | None:
+    def best_split(self, members: Flags, ruled: Flags) -> BestSplit | None:
         """Return the split of the rows that meet a rule, or None if they are all alike."""
         rows = np.flatnonzero(ruled)
         leaf = self._coded.subset(np.arange(self._coded.n_levels.size), rows)
@@ -66,21 +67,23 @@ class PublishedSplitter:
         self.blind |= choice.blind and rows.size == ruled.size
         codes = leaf.column(choice.column).codes
         value = int(codes[_first_least(choice.misfit[codes])])
-        return Offer((rows.size, -int(rows[0])), Question(choice.column, value, value))
+        return BestSplit((rows.size, -int(rows[0])), Question(choice.column, value, value))
 
 
-def _by_distance(blocks: Blocks, normalize: bool) -> Choice:
+def _by_distance(blocks: ValueBlocks, normalize: bool) -> ColumnChoice:
     distances = measure_pairs(blocks.coded, "normalized_mantaras" if normalize else "mantaras")
     n_others = len(distances) - 1
     scores = (distances.sum(axis=1) - distances.diagonal()) / n_others
     column = _first_least(scores)
     own, n_rows = blocks.own(column), blocks.coded.n_rows
-    block, level, count = blocks.cells(column)
+    block, level, count = blocks.coded.cells(column)
     other = (block < own.start) | (block >= own.stop)
     sizes, whole, count = blocks.sizes[own], blocks.sizes[block[other]], count[other]
     # d(split, b) = 2 H(split | b) - H(split) + H(b), and the last term is the same for all values.
     left_open = np.bincount(level[other], _mixing(count, whole), sizes.size)
-    return Choice(column, scores, (2 * left_open - n_others * _mixing(sizes, n_rows)) / n_rows)
+    return ColumnChoice(
+        column, scores, (2 * left_open - n_others * _mixing(sizes, n_rows)) / n_rows
+    )
 
 
 def _mixing(part: Integers, whole: Integers | int) -> Floats:
@@ -90,7 +93,7 @@ def _mixing(part: Integers, whole: Integers | int) -> Floats:
     )
 
 
-def _by_roughness(blocks: Blocks, method: str) -> Choice:
+def _by_roughness(blocks: ValueBlocks, method: str) -> ColumnChoice:
     n_columns = blocks.n_blocks.size
     # [a, b] is the dependency of a on b for MDA, and the accuracy of a by b for the others.
     pairs = np.empty((n_columns, n_columns))
@@ -112,7 +115,7 @@ def _by_roughness(blocks: Blocks, method: str) -> Choice:
     else:
         pairs.sort(axis=1)
         scores, column = best, _first_least(*np.negative(pairs, out=pairs).T[::-1])
-    return Choice(column, scores, -total_accuracy[blocks.own(column)], not best.any())
+    return ColumnChoice(column, scores, -total_accuracy[blocks.own(column)], not best.any())
 
 
 def _first_least(*keys: Floats) -> int:

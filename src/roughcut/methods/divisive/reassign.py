@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+lazy from scipy.special import gammaln
 
 from roughcut.arrays import Flags, Floats, Integers, starts_of
 from roughcut.kernels.likelihood import LANES, likeliest_clusters, move_rows
 from roughcut.kernels.workers import spans
 from roughcut.measures.information import count_log_count
-from roughcut.table.bins import Bins
-from roughcut.table.coded import CodedTable
+from roughcut.prepare.bins import Bins
+from roughcut.prepare.counting.coded import CodedTable
 
 # Each cluster is smoothed with this many rows per value, spread as in the whole table.
 _SMOOTHING = 0.5
@@ -24,12 +25,12 @@ _TASK_WORK = 1 << 19
 
 
 def code_starts(bins: Bins) -> Integers:
-    """Stack all columns' codes, with one each for a gap and for an unseen category."""
+    """Stack all columns' codes, with one each for a missing value and for an unseen category."""
     return starts_of(bins.n_bins + 2)
 
 
 @dataclass(frozen=True)
-class Tally:
+class ClusterCounts:
     """``counts[starts[column] + code, cluster]``, and the clusters' ``sizes``."""
 
     starts: Integers
@@ -67,13 +68,12 @@ class Tally:
     def likelihood(self) -> float:
         """Return the log-likelihood of the rows and their labels, in nats, up to a constant."""
         n_columns = self.starts.size - 1
-        return (
+        return float(
             count_log_count(self.counts).sum() - (n_columns - 1) * count_log_count(self.sizes).sum()
         )
 
     def evidence(self) -> float:
         """Return the same with the clusters' shares integrated out, which charges for each."""
-        from scipy.special import gammaln
 
         (shares, smoothing), sizes = self._prior(), self.sizes
         seen = shares > 0
@@ -102,7 +102,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Model:
+class NaiveBayes:
     """Labels rows by ``weights``. A cluster that would have emptied is ``held`` to its rule."""
 
     weights: Floats
@@ -132,18 +132,18 @@ class Assignment(NamedTuple):
     """Rows' ``labels``, their ``tally``, and the ``model`` that gives exactly these labels."""
 
     labels: Integers
-    tally: Tally
-    model: Model
+    tally: ClusterCounts
+    model: NaiveBayes
 
 
 def reassign(
     coded: CodedTable, leaves: Integers, labels: Integers, n_clusters: int, rounds: int
 ) -> Assignment:
     """Improve ``labels`` for at most ``rounds``. ``leaves`` is where the rules lead."""
-    tally = Tally.of(coded, labels, n_clusters)
+    tally = ClusterCounts.of(coded, labels, n_clusters)
     held = np.zeros(n_clusters, bool)
     for done in range(rounds):
-        model = Model(tally.weights(0 if done else _STRAY_SHARE), held)
+        model = NaiveBayes(tally.weights(0 if done else _STRAY_SHARE), held)
         found, model = _label_leaving_none_empty(model, coded, leaves)
         moved = np.flatnonzero(found != labels)
         tally.add(coded, moved, labels[moved], -1)
@@ -154,15 +154,15 @@ def reassign(
     return Assignment(labels, tally, model)
 
 
-def carry_over(sample: Tally, coded: CodedTable, leaves: Integers) -> Integers:
+def carry_over(sample: ClusterCounts, coded: CodedTable, leaves: Integers) -> Integers:
     """Label all rows by the tally of a sample."""
-    model = Model(sample.weights(0), np.zeros(sample.sizes.size, bool))
+    model = NaiveBayes(sample.weights(0), np.zeros(sample.sizes.size, bool))
     return _label_leaving_none_empty(model, coded, leaves)[0]
 
 
 def _label_leaving_none_empty(
-    model: Model, coded: CodedTable, leaves: Integers
-) -> tuple[Integers, Model]:
+    model: NaiveBayes, coded: CodedTable, leaves: Integers
+) -> tuple[Integers, NaiveBayes]:
     labels = model.label(coded, leaves)
     while (emptied := np.bincount(labels, minlength=model.held.size) == 0).any():
         model = replace(model, held=model.held | emptied)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Flags, Integers
-from roughcut.table.coded import CodedTable
+from roughcut.prepare.counting.coded import CodedTable
 
 
 class Question(NamedTuple):
@@ -33,7 +33,7 @@ class Split(NamedTuple):
         return self.question.holds(coded.column(self.question.column).codes) == self.answer
 
 
-class Offer(NamedTuple):
+class BestSplit(NamedTuple):
     """A leaf's best split. The leaf with the highest ``priority`` is split first."""
 
     priority: tuple[float, ...]

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut.arrays import Flags
 from roughcut.methods.divisive.tree import Question
-from roughcut.table.bins import Bins
+from roughcut.prepare.bins import Bins
 from roughcut.table.schema import Kind, Name, Schema
 
 
@@ -31,7 +31,7 @@ def with_short_cuts(bins: Bins, schema: Schema) -> Bins:
 
 
 class Wording:
-    """Words for sets of a column's codes, given as flags: its bins, a gap, an unseen category."""
+    """Words for sets of a column's codes, given as flags: its bins, NaN, an unseen category."""
 
     def __init__(self, schema: Schema, bins: Bins) -> None:
         self._schema, self._bins = schema, bins
@@ -47,21 +47,21 @@ class Wording:
     def condition(self, column: int, codes: Flags) -> str:
         """Say that a column has one of these codes."""
         name = str(self.name(column)) if self._schema.named else f"x{self.name(column)}"
-        values, gap, has_gaps = codes[:-2], codes[-2], self._bins.has_gaps[column]
+        values, gap, has_missing = codes[:-2], codes[-2], self._bins.has_missing[column]
         nominal = self._bins.nominal[column]
-        if not values.any() and gap and has_gaps:
+        if not values.any() and gap and has_missing:
             return f"{name} is missing"
         if values.all() and not gap:
             return f"{name} is not missing"
         if nominal and codes[-1] and not (values.size == 2 and values.sum() == 1):
             text = f"{name} {self._listed(column, ~values, '!=', 'not in')}"
-            return f"{text} and {name} is not missing" if has_gaps and not gap else text
+            return f"{text} and {name} is not missing" if has_missing and not gap else text
         if nominal:
             parts = [f"{name} {self._listed(column, values, '=', 'in')}"]
         else:
             edges = np.flatnonzero(np.diff(values, prepend=False, append=False)).reshape(-1, 2)
             parts = [self._range(column, name, *run) for run in edges.tolist()]
-        parts += [f"{name} is missing"] if gap and has_gaps else []
+        parts += [f"{name} is missing"] if gap and has_missing else []
         return parts[0] if len(parts) == 1 else f"({' or '.join(parts)})"
 
     def _listed(self, column: int, values: Flags, one: str, several: str) -> str:

@@ -4,12 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import chdtri
 
 from roughcut.arrays import Floats
 from roughcut.kernels.workers import spans
+from roughcut.measures.significance import bonferroni
 from roughcut.methods.pairs import measure_pairs
-from roughcut.table.coded import CodedTable
-from roughcut.validation.chance import chance_bar
+from roughcut.prepare.counting.counts import Counts
 
 METRICS = ("mantaras", "relative_dependency")
 
@@ -24,7 +25,7 @@ class Distances(NamedTuple):
     unrelated: float
 
 
-def dependency_distances(coded: CodedTable) -> tuple[Distances, float]:
+def dependency_distances(coded: Counts) -> tuple[Distances, float]:
     """Return the paper's distances, and the share of pairs in which all pairs of values occur."""
     matrix = coded.pair_sums(occupied=True)
     alone = np.diag(matrix).copy()
@@ -36,12 +37,11 @@ def dependency_distances(coded: CodedTable) -> tuple[Distances, float]:
     return Distances(matrix, np.inf), saturated / max(matrix.size - len(matrix), 1)
 
 
-def mantaras_distances(coded: CodedTable) -> Distances:
+def mantaras_distances(coded: Counts) -> Distances:
     """Return 1 - I(A; B) / H(A, B), with what chance gives taken off both.
 
     Without that, a column of many values would seem related to every other.
     """
-    from scipy.special import chdtri
 
     matrix = measure_pairs(coded, "joint_entropy")
     alone = np.diag(matrix).copy()
@@ -49,16 +49,16 @@ def mantaras_distances(coded: CodedTable) -> Distances:
     freedom = np.outer(levels - 1.0, levels - 1.0)
     # ln(1 + chi-squared / n) bounds the information, also where cells are thinly filled.
     usual = np.log1p(freedom / coded.n_rows) / math.log(2)
-    extreme = chdtri(freedom, chance_bar(len(matrix) * (len(matrix) - 1) // 2)) / 2
-    bar = np.maximum(np.log1p(extreme / coded.n_rows) / math.log(2), usual)
-    usual, bar = usual[:, kind], bar[:, kind]
+    extreme = chdtri(freedom, bonferroni(len(matrix) * (len(matrix) - 1) // 2)) / 2
+    alpha = np.maximum(np.log1p(extreme / coded.n_rows) / math.log(2), usual)
+    usual, alpha = usual[:, kind], alpha[:, kind]
 
     def finish(rows: slice) -> None:
         joint = np.maximum(matrix[rows], 1e-9)
         bits, luck = alone[rows, None] + alone - joint, usual[kind[rows]]
         # Unrelated pairs keep their order, for when a set number of groups must hold them.
         shared = bits / joint * (_LEAST_SHARED / 2)
-        np.divide(bits - luck, joint - luck, out=shared, where=bits > bar[kind[rows]])
+        np.divide(bits - luck, joint - luck, out=shared, where=bits > alpha[kind[rows]])
         matrix[rows] = np.clip(1 - shared, 0, 1).round(12)
 
     coded.workers.map(finish, _strips(len(matrix)), 4 * matrix.size)

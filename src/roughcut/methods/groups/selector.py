@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice, check_count, list_some
 from roughcut.methods.base import Selector
 from roughcut.methods.groups.distances import (
@@ -15,18 +16,17 @@ from roughcut.methods.groups.distances import (
     mantaras_distances,
 )
 from roughcut.methods.groups.search import Grouping, Search
-from roughcut.methods.groups.verdicts import describe_groups
 from roughcut.methods.pairs import check_pairs_fit
 from roughcut.methods.search import Outcome, Problem
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import Counts, count_table
+from roughcut.prepare.sample import seed_of
 from roughcut.progress import advance
-from roughcut.results.groups import group_labels, groups_of
-from roughcut.results.selection import Selection
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
+from roughcut.results.selection import Reason, Selection, Verdict, group_labels, groups_of
 from roughcut.table.schema import Schema
-from roughcut.table.seeds import seed_of
 
 
+@documented
 class AttributeClustering(Selector):
     """Group columns that say the same thing, and keep one representative of each group.
 
@@ -50,12 +50,13 @@ class AttributeClustering(Selector):
     costs : dict or sequence, optional
         A cost for each column, 0 if not given. Of two equally good centres the cheaper wins.
     prefer_complete : bool, default=True
-        If they also cost the same, the one with fewer gaps wins.
+        If they also cost the same, the one with fewer missing values wins.
     binning : {"frequency", "width"}, default="frequency"
+        Cut numbers into bins of equal size, or of equal width.
     n_bins : int, optional
         By default 3 to 10, growing with the rows; columns of up to 10 values keep them.
-    min_features, keep, exclude, categorical, missing_values, screen, n_jobs, random_state
-        As for every selector; see ``docs/api.md``. Columns in ``keep`` are always centres.
+    keep : name, position or list, optional
+        Columns that are always centres.
 
     Attributes
     ----------
@@ -127,7 +128,22 @@ class AttributeClustering(Selector):
     def as_published(
         cls, n_clusters: int | None = None, init: Any = "random", **options: Any
     ) -> Self:
-        """Return the paper's method: relative dependency, 10 bins, random starts, no screening."""
+        """Return the paper's method: relative dependency, 10 bins, random starts, no screening.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            The number of groups.
+        init : str or list, default="random"
+            The first centres, or how they are found.
+        **options
+            Any other parameter of the class.
+
+        Returns
+        -------
+        AttributeClustering
+            Not yet fitted.
+        """
         paper: dict[str, Any] = {
             "metric": "relative_dependency",
             "n_bins": 10,
@@ -151,7 +167,7 @@ class AttributeClustering(Selector):
         size = self.n_clusters if given is None else given.size
         self._check_size(problem, size)
         table = problem.table
-        coded = CodedTable.of(table, fit_bins(table, problem.columns, self.binning, self.n_bins))
+        coded = count_table(table, fit_bins(table, problem.columns, self.binning, self.n_bins))
         distances, warnings = self._measure(coded)
         search = Search(distances, problem.required, self._handicap(problem), table.workers)
         runs = [search.settle(given)] if given is not None else self._runs(search, size)
@@ -177,7 +193,7 @@ class AttributeClustering(Selector):
         self.avg_intra_similarity_ = details.get("avg_intra_similarity", np.nan)
         self.converged_ = details.get("converged", True)
 
-    def _measure(self, coded: CodedTable) -> tuple[Distances, list[str]]:
+    def _measure(self, coded: Counts) -> tuple[Distances, list[str]]:
         if self.metric == "mantaras":
             return mantaras_distances(coded), []
         distances, saturated = dependency_distances(coded)
@@ -236,9 +252,9 @@ class AttributeClustering(Selector):
 
     def _handicap(self, problem: Problem) -> Integers:
         table, columns = problem.table, problem.columns
-        gaps = table.profile.gaps[columns] * bool(self.prefer_complete)
+        missing = table.profile.missing[columns] * bool(self.prefer_complete)
         cost_rank = np.unique(self._costs(table.schema)[columns], return_inverse=True)[1]
-        return np.unique(cost_rank * (table.n_rows + 1) + gaps, return_inverse=True)[1]
+        return np.unique(cost_rank * (table.n_rows + 1) + missing, return_inverse=True)[1]
 
     def _costs(self, schema: Schema) -> Floats:
         costs = np.zeros(len(schema.names))
@@ -248,7 +264,7 @@ class AttributeClustering(Selector):
         columns = schema.find(list(self.costs.keys()), "costs") if named else range(costs.size)
         try:
             given = np.array(list(dict(self.costs).values() if named else self.costs), float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             given = np.array(np.nan)
         if given.shape != (len(columns),) or np.isnan(given).any():
             raise InputError("costs must map columns to numbers, or list a number for each column.")
@@ -267,3 +283,51 @@ def _most_frequent(search: Search, best: Grouping, frequency: Floats, *, loners:
     order = np.lexsort((*keys, ~np.isin(columns, search.pinned)))
     grouping = search.assign(order[: best.centres.size])._replace(converged=best.converged)
     return search.set_loners_apart(grouping) if loners else grouping
+
+
+def describe_groups(
+    problem: Problem, search: Search, grouping: Grouping, frequency: Floats, *, size_given: bool
+) -> Outcome:
+    """Keep the centres, scored by the size of their groups; the others score their distance."""
+    centres, labels, nearest, converged = grouping
+    sizes = np.bincount(labels)
+    verdicts = []
+    for place, (label, distance) in enumerate(zip(labels.tolist(), nearest.tolist(), strict=True)):
+        centre, size = int(centres[label]), int(sizes[label])
+        name = problem.name(centre)
+        if place == centre:
+            note = f"It represents a group of {size:,} columns." if size > 1 else "It stands alone."
+            verdicts.append(Verdict(Reason.SELECTED, note, float(size)))
+        elif distance < search.distances.unrelated:
+            note = f"It is in the group of {name!r}, at a distance of {distance:.3g}."
+            verdicts.append(Verdict(Reason.REDUNDANT, note, distance, centre))
+        else:
+            note = f"It is unrelated to {name!r}, but there was no room for a group of its own."
+            verdicts.append(Verdict(Reason.OVER_LIMIT, note, distance, centre))
+    by_size = centres[np.argsort(-sizes, kind="stable")].tolist()
+    kept = list(dict.fromkeys([*problem.required, *by_size]))
+
+    def average(values: Floats) -> float:
+        values[centres] = 0
+        means = np.bincount(labels, values)[sizes > 1] / (sizes[sizes > 1] - 1)
+        return float(means.mean()) if means.size else np.nan
+
+    bounded = np.isfinite(search.distances.unrelated)
+    shares = np.zeros(problem.table.n_columns)
+    shares[problem.columns] = frequency
+    silhouette = search.silhouette(grouping)
+    stop = (
+        f"It formed the {len(kept):,} group(s) asked for."
+        if size_given
+        else f"{len(kept):,} group(s) gave the best silhouette, {silhouette:.2f}."
+    )
+    notes = [] if converged else ["The centres went round in a cycle; this is its best state."]
+    details = {
+        "avg_intra_distance": average(nearest.copy()),
+        "avg_intra_similarity": average(1 - nearest if bounded else 1 / np.maximum(nearest, 1)),
+        "total_distance": float(nearest.sum()),
+        "silhouette": silhouette,
+        "converged": converged,
+        "centre_frequency": shares.tolist(),
+    }
+    return Outcome(kept, verdicts, "group size", stop, notes, details=details)

@@ -9,19 +9,21 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 
 from roughcut.arrays import Array, Floats, Integers
-from roughcut.errors import InputError, RoughcutWarning, check_choice, check_count
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, check_choice, check_count, warn
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
 from roughcut.methods.intervals.model import N_NEIGHBORS, SEARCHES, PatternModel
 from roughcut.methods.intervals.ranges import describe_span
-from roughcut.methods.intervals.relevance import PUBLISHED, Intervals, Rule
-from roughcut.table.convert import conform
-from roughcut.table.frames import library_of, make_frame
-from roughcut.table.screening import find_constants, screen
-from roughcut.table.table import Table
-from roughcut.table.target import CLASSIFICATION, Target
+from roughcut.methods.intervals.relevance import PUBLISHED, IntervalRule, Intervals
+from roughcut.prepare.screening import usable_columns
+from roughcut.sources.frames import library_of, make_frame
+from roughcut.sources.memory import conform
+from roughcut.table.schema import CLASSIFICATION, Target
+from roughcut.table.table import MemoryTable
 
 
+@documented
 class PatternClassifier(ClassifierMixin, TableEstimator):
     """Store the training rows as patterns of intervals in a trie, and let near patterns vote.
 
@@ -42,10 +44,18 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         If false, the levels are not ranked; with ``screen=False`` they keep the input's order.
     n_bins : int or dict, optional
         By default 4 to 32, growing with the rows.
-    phi, binning, balanced, min_rows, beat_chance, screen
-        As for ``IntervalSelector``.
-    categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
+    phi : float, optional
+        Above 0 and at most 1. By default 0.7 for two classes, else ``3.5 / (classes + 2.5)``,
+        and lower if even the most telling column would score 0.
+    binning : {"auto", "width", "frequency", "mdl"}, default="auto"
+        ``"auto"`` cuts equal widths, or equal sizes where one interval would hold most rows.
+        Except under ``"width"``, a column with at most ``n_bins`` values keeps them.
+    balanced : bool, default=True
+        Weigh rows so that every class counts the same.
+    min_rows : int, default=5
+        The fewest rows of a semi-exclusive interval.
+    beat_chance : bool, default=True
+        Leave out intervals and columns that shuffled classes could have given.
 
     Attributes
     ----------
@@ -63,6 +73,7 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
     array([0, 1, 2])
     """
 
+    task = CLASSIFICATION
     _supervised = True
 
     def __init__(
@@ -100,7 +111,18 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
 
     @classmethod
     def as_published(cls, **parameters: Any) -> Self:
-        """Return the paper's classifier: two greedy patterns, six criteria, accuracy weights."""
+        """Return the paper's classifier: two greedy patterns, six criteria, accuracy weights.
+
+        Parameters
+        ----------
+        **parameters
+            Any other parameter of the class.
+
+        Returns
+        -------
+        PatternClassifier
+            Not yet fitted.
+        """
         published = {**PUBLISHED, "search": "greedy", "weighting": "accuracy", "screen": False}
         return cls(**{**published, **parameters})
 
@@ -108,14 +130,20 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         return "_model" in vars(self)
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from ``X``, a frame or array. ``y`` is the target, or its name in ``X``."""
+        """Learn from ``X``, a frame or array. ``y`` is the target, or its name in ``X``.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_choice("search", self.search, SEARCHES)
         check_choice("weighting", self.weighting, ("excess", "accuracy"))
         check_count("n_neighbors", self.n_neighbors, 1)
-        rule = Rule.of(self)
+        rule = IntervalRule.of(self)
         self.__dict__.pop("_model", None)
         with Workers(self.n_jobs) as workers:
-            table = self._read(X, y, workers, CLASSIFICATION)
+            table = self._read_rows(X, y, workers)
             assert table.target is not None
             classes = _check_classes(table.target, y)
             self._model = PatternModel(
@@ -133,12 +161,24 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        """Return the class with the largest share of each row's vote."""
+        """Return the class with the largest share of each row's vote.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Labels of the type that ``y`` had.
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of each row's vote, in the order of ``classes_``."""
+        """Return each class's share of each row's vote, in the order of ``classes_``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Shares that sum to 1.
+        """
         with Workers(self.n_jobs) as workers:
             return self._fitted("_model").shares(self._conform(X, workers))[:, self._class_order]
 
@@ -148,6 +188,11 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         It has the ``row``'s position, the pattern's ``class`` as text, its training ``rows``, its
         ``share`` of the vote, its ``distance`` (all six criteria for ``"greedy"``) and the
         ``pattern`` in words.
+
+        Returns
+        -------
+        frame
+            One row for each row of ``X`` and pattern.
         """
         model = self._fitted("_model")
 
@@ -171,17 +216,16 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         plain["pattern"], types["pattern"] = self._describe(leaves), str
         return make_frame(plain, library_of(X), types)
 
-    def _usable_columns(self, table: Table) -> Integers:
+    def _usable_columns(self, table: MemoryTable) -> Integers:
         order = self._tie_order(table.schema)
-        aside = (screen if self.screen else find_constants)(table, order)
-        usable = order[~np.isin(order, list(aside))]
+        usable, _ = usable_columns(table, order, screening=self.screen)
         if usable.size:
             return usable
         message = "No column is usable: each is constant, an identifier or free text."
-        warnings.warn(message, RoughcutWarning, stacklevel=3)
+        warn(message)
         return order[:1]  # the trie needs a level
 
-    def _conform(self, X: Any, workers: Workers) -> Table:
+    def _conform(self, X: Any, workers: Workers) -> MemoryTable:
         columns = self._model.bins.columns.tolist()
         return conform(X, self._schema, columns, workers, type(self).__name__)
 
@@ -200,7 +244,7 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
 
 
 def _check_classes(target: Target, y: Any) -> Array:
-    """Return the classes in the type of ``y``, refusing a quantity and warning of lost rows."""
+    """Return the classes in the type of ``y``, refuse a numeric target, warn of lost rows."""
     if any(isinstance(label, float) for label in target.classes):
         raise InputError(
             "Unknown label type: continuous. PatternClassifier predicts classes; "
@@ -210,7 +254,7 @@ def _check_classes(target: Target, y: Any) -> Array:
         message = "A column-vector y was passed when a 1d array was expected; pass y.ravel()."
         warnings.warn(message, DataConversionWarning, stacklevel=3)
     for message in target.warnings:
-        warnings.warn(message, RoughcutWarning, stacklevel=3)
+        warn(message)
     dtype = getattr(y, "dtype", None)
     return np.array(
         target.classes, dtype if isinstance(dtype, np.dtype) and dtype.kind in "iuf" else None

@@ -6,17 +6,17 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.kernels.nearest_patterns import FAR
+from roughcut.measures.significance import bonferroni, discoveries
 from roughcut.methods.intervals.relevance import Intervals, Relevance
-from roughcut.validation.chance import chance_bar, discoveries
 
 # More levels would leave each too small a part of the 16 bits that hold a distance.
 MOST_LEVELS = 256
 _BLIND_LEVELS = 16
 _PRIOR_ROWS = 10
-_MISMATCH, _GAP, _CLASS_MIX = 0.5, 0.25, 0.5
+_MISMATCH, _MISSING, _CLASS_MIX = 0.5, 0.25, 0.5
 
 
-class Axis(NamedTuple):
+class MetricAxis(NamedTuple):
     """A number for each interval of a level. Two are ``|a - b|`` apart.
 
     On an axis with a ``cost``, the numbers are categories, and any two are that far apart.
@@ -32,7 +32,7 @@ class Metric(NamedTuple):
 
     places: Integers
     weights: Floats
-    axes: list[Axis]
+    axes: list[MetricAxis]
 
     @classmethod
     def of(cls, intervals: Intervals, relevance: Relevance) -> Self:
@@ -46,7 +46,7 @@ class Metric(NamedTuple):
         for level, place in enumerate(places.tolist()):
             n_bins, weight = int(bins.n_bins[place]), weights[place]
             mix = _CLASS_MIX * _class_mix(intervals, place)
-            if n_bins <= 2 and not bins.has_gaps[place]:
+            if n_bins <= 2 and not bins.has_missing[place]:
                 # Two values need only one axis, on which an unknown one lies halfway.
                 apart = _MISMATCH * weight + np.ptp(mix[:n_bins])
                 lines.append((level, apart * np.append(np.arange(n_bins), 0.5)))
@@ -55,15 +55,15 @@ class Metric(NamedTuple):
                 mismatches.append((level, n_bins, _MISMATCH * weight))
             else:
                 lines.append((level, weight * np.append(np.linspace(0, 1, n_bins), 0.5)))
-                if bins.has_gaps[place]:
-                    lines.append((level, _GAP * weight * (np.arange(n_bins + 1) == n_bins)))
+                if bins.has_missing[place]:
+                    lines.append((level, _MISSING * weight * (np.arange(n_bins + 1) == n_bins)))
             lines.append((level, mix))
         longest = sum(line.max() for _, line in lines) + sum(cost for *_, cost in mismatches)
         scale = (FAR - 1) / longest
-        axes = [Axis(level, (line * scale).astype(np.int16)) for level, line in lines]
+        axes = [MetricAxis(level, (line * scale).astype(np.int16)) for level, line in lines]
         for level, n_bins, cost in mismatches:
             codes = (np.arange(n_bins + 1) % FAR).astype(np.int16)
-            axes.append(Axis(level, codes, int(cost * scale)))
+            axes.append(MetricAxis(level, codes, int(cost * scale)))
         return cls(places, weights[places], axes)
 
     def locate(self, codes: Integers) -> Integers:
@@ -77,14 +77,14 @@ def _level_weights(intervals: Intervals) -> Floats:
     weights = np.sqrt(np.maximum(information.excess, 0) / information.open_bits)
     if intervals.rule.beat_chance:
         # About one in twenty of the columns let in may be noise.
-        weights *= discoveries(information.chance, chance_bar(weights.size))
+        weights *= discoveries(information.p_value, bonferroni(weights.size))
     if not weights.any():  # columns may still tell together, but only a few can be searched so
-        weights[np.argsort(information.chance, kind="stable")[:_BLIND_LEVELS]] = 1
+        weights[np.argsort(information.p_value, kind="stable")[:_BLIND_LEVELS]] = 1
     return weights
 
 
 def _class_mix(intervals: Intervals, place: int) -> Floats:
-    """Place a column's intervals, and then a gap, on the line along which their classes differ.
+    """Place a column's intervals, and then NaN, on the line along which their classes differ.
 
     With two classes, that is the share of one of them. Thin intervals lean to the table's mix.
     """

@@ -1,7 +1,7 @@
 """A fitted trie with its search, which both the classifier and the reduction loop use."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from operator import add
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from roughcut.methods.intervals.metric import Metric
 from roughcut.methods.intervals.nearest import NearestSearch
 from roughcut.methods.intervals.relevance import Intervals
 from roughcut.methods.intervals.trie import Trie, Votes
-from roughcut.table.table import Table
-
-Result = TypeVar("Result")
+from roughcut.prepare.counting.coded import CodedTable
+from roughcut.table.table import MemoryTable
 
 SEARCHES = ("nearest", "greedy")
 N_NEIGHBORS = 20
@@ -41,9 +40,9 @@ class PatternModel:
         self.n_classes = intervals.class_sizes.size
         metric = Metric.of(intervals, relevance) if search == "nearest" else None
         coded = intervals.coded.subset(relevance.order if metric is None else metric.places)
-        codes = coded.storage[coded.stored, : coded.n_rows]
+        codes, classes = map(np.hstack, zip(*coded.fold(_codes_and_classes, add), strict=True))
         self.bins = coded.bins
-        self.trie = Trie.of(codes, coded.classes.codes, intervals.class_sizes)
+        self.trie = Trie.of(codes, classes, intervals.class_sizes)
         if metric is None:
             self.search = GreedySearch(self.trie, intervals, relevance, weighting)
             self.weights = self.search.weights
@@ -51,7 +50,9 @@ class PatternModel:
             self.search = NearestSearch(self.trie, metric, self.n_classes, n_neighbors)
             self.weights = metric.weights
 
-    def map_votes(self, function: Callable[[Votes, slice], Result], table: Table) -> list[Result]:
+    def map_votes[Result](
+        self, function: Callable[[Votes, slice], Result], table: MemoryTable
+    ) -> list[Result]:
         """Call ``function(votes, rows)`` on batches of a table's rows, on all threads."""
 
         def vote(rows: slice) -> Result:
@@ -63,7 +64,7 @@ class PatternModel:
             table.workers.in_waves("Searching patterns", vote, batches, work, _BATCHES_PER_REPORT)
         )
 
-    def shares(self, table: Table) -> Floats:
+    def shares(self, table: MemoryTable) -> Floats:
         """Return each class's share of each row's vote."""
         shares = np.empty((table.n_rows, self.n_classes))
 
@@ -75,3 +76,7 @@ class PatternModel:
 
         self.map_votes(add_up, table)
         return shares
+
+
+def _codes_and_classes(part: CodedTable) -> list[tuple[Integers, Integers]]:
+    return [(part.storage[part.stored, : part.n_rows], part.classes.codes)]

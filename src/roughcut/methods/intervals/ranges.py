@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from roughcut.methods.intervals.relevance import Intervals, Relevance
-from roughcut.table.bins import Bins
+from roughcut.prepare.bins import Bins
 from roughcut.table.schema import Kind, Label, Schema
 
 Range = dict[str, Any]
@@ -45,7 +45,7 @@ def describe_span(bins: Bins, schema: Schema, place: int, first: int, last: int)
     """Word a run of a column's intervals. It holds ``low <= value < high``; None is no bound."""
     column, n_bins = int(bins.columns[place]), bins.n_bins[place]
     if first == n_bins:
-        return {"range": "a gap", "low": None, "high": None}
+        return {"range": "a missing value", "low": None, "high": None}
     if bins.nominal[place]:
         return {"range": repr(schema.labels[column][first]), "low": None, "high": None}
     low = float(bins.cuts[place, first - 1]) if first else None

@@ -9,11 +9,11 @@ import numpy as np
 from roughcut.methods.intervals.model import PatternModel
 from roughcut.methods.intervals.relevance import Intervals, Relevance
 from roughcut.methods.search import TIE, Problem
+from roughcut.prepare.bins import class_codes
+from roughcut.prepare.sample import draw_sample
 from roughcut.progress import advance
-from roughcut.table.bins import class_codes
-from roughcut.table.sample import draw_sample
-from roughcut.table.table import Table
-from roughcut.validation.folds import Units
+from roughcut.scoring.folds import Units
+from roughcut.table.table import MemoryTable
 
 _N_FOLDS = 5
 _MOST_ROWS = 10_000
@@ -49,7 +49,7 @@ def reduce_columns(
     def accuracy(places: tuple[int, ...]) -> float:
         hits = 0
         for train, test in folds:
-            predicted = np.bincount(classes[train], minlength=n_classes).argmax()
+            predicted: Any = np.bincount(classes[train], minlength=n_classes).argmax()
             if places and np.ptp(classes[train]):
                 known = table.take(train)
                 counted = Intervals.of(known, problem.columns[list(places)], intervals.rule)
@@ -75,7 +75,7 @@ def reduce_columns(
         relevance = lowered
 
 
-def _bounded_rows(problem: Problem, seed: int) -> Table:
+def _bounded_rows(problem: Problem, seed: int) -> MemoryTable:
     """Draw rows by their content, repeating each in proportion to its copies."""
     sample = draw_sample(problem.table, problem.columns, _MOST_ROWS, seed)
     problem.table.note("held-out accuracy", int(sample.copies.sum()))

@@ -3,25 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from scipy.special import bdtrc
 
-from roughcut.arrays import Flags, Floats, Integers, starts_of
+from roughcut.arrays import Array, Flags, Floats, Integers, starts_of
 from roughcut.errors import InputError, check_between, check_choice, check_count
+from roughcut.measures.class_sums import ClassSums
 from roughcut.measures.information import Information
-from roughcut.methods.intervals.cutting import USUAL_BINS, count_bins, cut_columns, cut_evenly
+from roughcut.measures.significance import ALPHA, bonferroni
 from roughcut.methods.search import TIE
-from roughcut.table.bins import STRATEGIES, Bins
-from roughcut.table.class_sums import ClassSums
-from roughcut.table.coded import CodedTable
+from roughcut.prepare.bins import STRATEGIES, Bins, fit_bins
+from roughcut.prepare.counting.counts import Counts, count_table
 from roughcut.table.table import Table
-from roughcut.validation.chance import LEVEL, chance_bar
 
 _PHI_STEP = 0.05
+USUAL_BINS = 10
 
 
-class Rule(NamedTuple):
+class IntervalRule(NamedTuple):
     """How columns are cut and what makes an interval semi-exclusive; see ``IntervalSelector``."""
 
     phi: float | None
@@ -49,7 +51,7 @@ class Rule(NamedTuple):
         return rule
 
 
-PUBLISHED: dict[str, Any] = Rule(0.75, USUAL_BINS, "width", False, 1, False)._asdict()
+PUBLISHED: dict[str, Any] = IntervalRule(0.75, USUAL_BINS, "width", False, 1, False)._asdict()
 
 
 class Relevance(NamedTuple):
@@ -65,18 +67,18 @@ class Relevance(NamedTuple):
 class Intervals:
     """``counts[interval, class]`` of all columns; column ``j`` owns ``starts[j]:starts[j + 1]``."""
 
-    rule: Rule
-    coded: CodedTable
+    rule: IntervalRule
+    coded: Counts
     counts: Integers
     starts: Integers
 
     @classmethod
-    def of(cls, table: Table, columns: Integers, rule: Rule) -> "Intervals":
+    def of(cls, table: Table, columns: Integers, rule: IntervalRule) -> Intervals:
         """Cut and count ``columns``."""
 
-        def count(bins: Bins) -> "Intervals":
-            coded = CodedTable.of(table, bins)
-            return cls(rule, coded, coded.tables(coded.classes), starts_of(coded.n_levels))
+        def count(bins: Bins) -> Intervals:
+            coded = count_table(table, bins)
+            return cls(rule, coded, coded.class_tables(), starts_of(coded.n_levels))
 
         job = (table, columns, count_bins(table, rule.n_bins))
         if rule.binning == "width":
@@ -126,7 +128,7 @@ class Intervals:
     @cached_property
     def telling(self) -> Flags:
         """Flag the columns that say more than the best of as many shuffled ones would."""
-        return self.information.chance < chance_bar(self.starts.size - 1)
+        return self.information.p_value < bonferroni(self.starts.size - 1)
 
     def relevance(self) -> Relevance:
         """Score the columns at the rule's φ, or else at the default."""
@@ -151,8 +153,8 @@ class Intervals:
         exclusive = self.sizes >= self.rule.min_rows
         exclusive &= self.masses[np.arange(mass.size), self.leaders] >= (phi - TIE) * mass
         if self.rule.beat_chance:
-            exclusive &= (self.information.chance < LEVEL)[self.owners]
-            exclusive[exclusive] = self._luck(np.flatnonzero(exclusive)) < LEVEL
+            exclusive &= (self.information.p_value < ALPHA)[self.owners]
+            exclusive[exclusive] = self._luck(np.flatnonzero(exclusive)) < ALPHA
         if self.rule.balanced:
             scores = np.add.reduceat(mass * exclusive, self.starts[:-1]).round(12)
         else:
@@ -166,7 +168,6 @@ class Intervals:
 
     def _luck(self, intervals: Integers) -> Floats:
         """Return the probability that as many rows drawn at random hold as many of the leader."""
-        from scipy.special import bdtrc
 
         leaders = self.leaders[intervals]
         priors = self.class_sizes[leaders] / self.class_sizes.sum()
@@ -176,7 +177,7 @@ class Intervals:
         """Flag the cut columns in which outliers or skew leave most values in one interval."""
         bins, firsts = self.coded.bins, self.starts[:-1]
         sizes = self.sizes.copy()
-        sizes[self.starts[1:][bins.has_gaps] - 1] = 0
+        sizes[self.starts[1:][bins.has_missing] - 1] = 0
         crowded = 2 * np.maximum.reduceat(sizes, firsts) > np.add.reduceat(sizes, firsts)
         return crowded & ~bins.nominal & ~bins.exact
 
@@ -184,3 +185,46 @@ class Intervals:
 def default_phi(n_classes: int) -> float:
     """Return the share of a class 3.5 times as large as the others on average, at most 0.7."""
     return min(0.7, 3.5 / (n_classes + 2.5))
+
+
+def count_bins(table: Table, n_bins: Any) -> Integers:
+    """Read ``n_bins`` as a number for each of the table's columns."""
+    if not isinstance(n_bins, Mapping):
+        return np.full(table.n_columns, n_bins or np.clip(round(table.n_rows**0.5 / 2), 4, 32))
+    counts = np.full(table.n_columns, USUAL_BINS)
+    counts[table.schema.find(list(n_bins), "n_bins")] = list(n_bins.values())
+    return counts
+
+
+def cut_columns(
+    table: Table, columns: Integers, n_bins: Integers, strategy: Any, keep_values: Any = True
+) -> Bins:
+    """Call ``fit_bins`` with options that are one for all columns, or one for each."""
+    options = [np.asarray(x) for x in (strategy, n_bins[columns], keep_values)]
+    parts, groups = [], []
+    for how, count, keep in product(*(np.unique(x).tolist() for x in options)):
+        places = np.flatnonzero((options[0] == how) & (options[1] == count) & (options[2] == keep))
+        if places.size == columns.size:
+            return fit_bins(table, columns, how, count, keep_values=keep)
+        if places.size:
+            parts.append(vars(fit_bins(table, columns[places], how, count, keep_values=keep)))
+            groups.append(places)
+    back = np.argsort(np.concatenate(groups))
+    return Bins(*(_stack([part[field] for part in parts])[back] for field in parts[0]))
+
+
+def cut_evenly(table: Table, columns: Integers, n_bins: Integers) -> Bins:
+    """Cut equal widths. A few consecutive whole numbers are interval numbers already."""
+    bins = cut_columns(table, columns, n_bins, "width")
+    numbered = np.floor(bins.values[:, :1]) + np.arange(bins.values.shape[1])
+    uneven = bins.exact & ((bins.values != numbered) & ~np.isnan(bins.values)).any(axis=1)
+    return cut_columns(table, columns, n_bins, "width", ~uneven) if uneven.any() else bins
+
+
+def _stack(parts: list[Array]) -> Array:
+    if parts[0].ndim == 2:
+        width = max(part.shape[1] for part in parts)
+        parts = [
+            np.pad(x, ((0, 0), (0, width - x.shape[1])), constant_values=np.nan) for x in parts
+        ]
+    return np.concatenate(parts)

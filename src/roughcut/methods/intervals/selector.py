@@ -6,20 +6,22 @@ from typing import Any, Self
 import numpy as np
 
 from roughcut.arrays import Flags
+from roughcut.docstrings import documented
 from roughcut.errors import check_between, check_choice
 from roughcut.methods.base import Selector
 from roughcut.methods.evidence import binned_target_notes
 from roughcut.methods.intervals.model import SEARCHES
 from roughcut.methods.intervals.ranges import Range, find_ranges, tell_ranges
 from roughcut.methods.intervals.reduction import reduce_columns
-from roughcut.methods.intervals.relevance import PUBLISHED, Intervals, Relevance, Rule
+from roughcut.methods.intervals.relevance import PUBLISHED, IntervalRule, Intervals, Relevance
 from roughcut.methods.search import TIE, Outcome, Problem
+from roughcut.prepare.sample import seed_of
 from roughcut.progress import advance
 from roughcut.results.selection import Reason, Selection, Verdict
 from roughcut.table.schema import Label
-from roughcut.table.seeds import seed_of
 
 
+@documented
 class IntervalSelector(Selector):
     """Rank columns by δ, the share of rows that lie in intervals dominated by one class.
 
@@ -35,6 +37,7 @@ class IntervalSelector(Selector):
         Above 0 and at most 1. By default 0.7 for two classes, else ``3.5 / (classes + 2.5)``,
         and lower if even the most telling column would score 0.
     threshold : float, default=0
+        The relevance δ that a kept column must exceed.
     tolerance : float, optional
         Run the reduction loop: lower ``phi`` until the kept columns lose at most this much
         held-out accuracy (0.01 is one point) against all columns. ``n_features`` overrides it.
@@ -42,7 +45,7 @@ class IntervalSelector(Selector):
         The search of the ``PatternClassifier`` that judges in that loop.
     n_bins : int, dict or None, default=10
         Intervals for every column, or by column name (10 for the others); None grows with the
-        rows. Each category has its own interval, and so have gaps.
+        rows. Each category has its own interval, and so have missing values.
     binning : {"auto", "width", "frequency", "mdl"}, default="auto"
         ``"auto"`` cuts equal widths, or equal sizes where one interval would hold most rows.
         Except under ``"width"``, a column with at most ``n_bins`` values keeps them.
@@ -54,8 +57,6 @@ class IntervalSelector(Selector):
         Leave out intervals and columns that shuffled classes could have given.
     screen : bool, default=True
         Set identifiers, free text and copies aside, and settle ties by name.
-    min_features, keep, exclude, categorical, missing_values, task, n_jobs, random_state
-        As for every selector; see ``docs/api.md``.
 
     Attributes
     ----------
@@ -128,11 +129,22 @@ class IntervalSelector(Selector):
 
     @classmethod
     def as_published(cls, **parameters: Any) -> Self:
-        """Return the paper's filter: plain shares of ten equal-width intervals, φ = 0.75."""
+        """Return the paper's filter: plain shares of ten equal-width intervals, φ = 0.75.
+
+        Parameters
+        ----------
+        **parameters
+            Any other parameter of the class.
+
+        Returns
+        -------
+        IntervalSelector
+            Not yet fitted.
+        """
         return cls(**{**PUBLISHED, "search": "greedy", "screen": False, **parameters})
 
     @property
-    def _counts_against_chance(self) -> bool:
+    def _tests_counts(self) -> bool:
         return self.beat_chance
 
     def _select(self, problem: Problem) -> Outcome:
@@ -140,7 +152,7 @@ class IntervalSelector(Selector):
         check_between("tolerance", self.tolerance or 0, 0, 1)
         check_choice("search", self.search, SEARCHES)
         advance("Counting intervals")
-        intervals = Intervals.of(problem.table, problem.columns, Rule.of(self))
+        intervals = Intervals.of(problem.table, problem.columns, IntervalRule.of(self))
         choose, loop = partial(self._choose, problem, intervals), dict[str, Any]()
         if self.tolerance is None or problem.n_features is not None:
             relevance = intervals.relevance()
@@ -183,7 +195,7 @@ class IntervalSelector(Selector):
         self.phi_ = details.get("phi")
 
     def _stop(self, problem: Problem, n_kept: int) -> str:
-        sound = " and beats chance" if self.beat_chance else ""
+        sound = " and is significant" if self.beat_chance else ""
         return problem.stop_at(n_kept) or f"No other column has δ above {self.threshold:g}{sound}."
 
     def _passing(self, intervals: Intervals, relevance: Relevance) -> Flags:
@@ -210,7 +222,7 @@ class IntervalSelector(Selector):
         passing, chosen = self._passing(intervals, relevance).tolist(), set(kept)
         beyond = " beyond chance" if self.beat_chance else ""
         nothing = f"δ is 0: none of its ranges points to one class{beyond}."
-        weak = "δ is 0: it beats chance, but no range reaches φ. Try a lower phi."
+        weak = "δ is 0: it is significant, but no range reaches φ. Try a lower phi."
         zeros = [Verdict(Reason.IRRELEVANT, note, 0.0) for note in (nothing, weak)]
         telling, verdicts = intervals.telling.tolist(), []
         for place, score in enumerate(relevance.scores.tolist()):

@@ -42,9 +42,10 @@ def correlations(
 ) -> Correlations:
     """Correlate each pair over the rows that have both. A pair without an r is skipped.
 
-    ``squares`` holds each scaled column's sum of squares about its ``mean``. Pairs with gaps are
-    summed about the ``median``, since the outlier that moves a mean may not be in their rows.
-    ``ready`` holds the products of all pairs if an earlier pass summed them, and else is empty.
+    ``squares`` holds each scaled column's sum of squares about its ``mean``. Pairs with missing
+    values are summed about the ``median``, since the outlier that moves a mean may not be in their
+    rows. ``ready`` holds the products of all pairs if an earlier pass summed them, and else is
+    empty.
     """
     tiles = spans(mean.size, _TILE)
     sums, partners = np.zeros(mean.size), np.zeros(mean.size)
@@ -53,12 +54,12 @@ def correlations(
     def summarise(left: slice, right: slice) -> tuple[Floats, Floats, Integers]:
         places = np.r_[left] if left == right else np.r_[left, right]
         both, width = scaled.subset(places), left.stop - left.start
-        gaps = bool((both.present < table.n_rows).any())
-        multiply = partial(_products, both, (median if gaps else mean)[places], width, gaps)
+        missing = bool((both.present < table.n_rows).any())
+        multiply = partial(_products, both, (median if missing else mean)[places], width, missing)
         products = (
             ready[None] if ready.size else both.fold(table, "Correlating columns", multiply, add)
         )
-        if gaps:
+        if missing:
             r = _over_shared_rows(*products)
         else:
             r = products[0]
@@ -91,15 +92,15 @@ def _margins(matrix: Floats) -> Floats:
 
 
 def _products(
-    scaled: Scaled, centre: Floats, width: int, gaps: bool, blocks: Iterator[Floats]
+    scaled: Scaled, centre: Floats, width: int, missing: bool, blocks: Iterator[Floats]
 ) -> Floats:
     """Sum products of the first ``width`` columns with the others, or with themselves if all."""
     left, right = slice(width), slice(width % centre.size, None)
 
     def multiply(values: Floats) -> Floats:
-        there = np.isfinite(values).astype(float) if gaps else values
+        there = np.isfinite(values).astype(float) if missing else values
         scaled.scale(values, centre, 0.0)
-        if not gaps:
+        if not missing:
             return (values[left] @ values[right].T)[None]
         powers = (there, values, values * values)
         pairs = ((1, 1), (0, 0), (1, 0), (0, 1), (2, 0), (0, 2))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.docstrings import documented
 from roughcut.kernels.moments import add_histograms, central_sums
 from roughcut.kernels.products import add_products
 from roughcut.kernels.workers import Workers, spans
@@ -14,17 +15,18 @@ from roughcut.measures.information import count_log_count
 from roughcut.methods.metafeature.correlation import Correlations, check_width, correlations
 from roughcut.methods.metafeature.median import medians
 from roughcut.methods.metafeature.scaled import Scaled
-from roughcut.table.convert import read_input
-from roughcut.table.frames import library_of, make_frame
+from roughcut.prepare.target import read_input
+from roughcut.sources.frames import library_of, make_frame
 from roughcut.table.table import Table
 
 METAFEATURES = ("skew", "kurtosis", "cv", "entropy", "correlation")
 
 _GROUP_COLUMNS = 512
-# So few columns without gaps are correlated in the pass that sums their moments.
+# So few columns without missing values are correlated in the pass that sums their moments.
 _MOST_NARROW = 100
 
 
+@documented
 def metafeatures(
     X: Any, *, categorical: Any = None, missing_values: Any = None, n_jobs: int | None = None
 ) -> Any:
@@ -41,14 +43,11 @@ def metafeatures(
     ``correlation``  the mean ``|r|`` with the other scored columns
     ===============  =====================================================
 
-    Gaps and infinities are skipped. A column that is constant or not a number is not scored: it
-    has its row, with gaps for the five.
+    Missing values and infinities are skipped. A column that is constant or not a number is not
+    scored: it has its row, with missing values for the five.
 
     Parameters
     ----------
-    X : frame or array
-    categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Returns
     -------
@@ -83,11 +82,11 @@ class Measured:
         self._table, self._scaled = table, scaled
         self._n_bins = np.sqrt(scaled.present).astype(np.int64)
         self._groups = spans(scaled.columns.size, _GROUP_COLUMNS)
-        self._gaps = bool((scaled.present < table.n_rows).any())
-        narrow = scaled.columns.size <= _MOST_NARROW and not self._gaps
+        self._missing = bool((scaled.present < table.n_rows).any())
+        narrow = scaled.columns.size <= _MOST_NARROW and not self._missing
         self._paired = narrow and "correlation" in wanted
         width = 0 if set(wanted) <= {"skew", "kurtosis"} else int(self._n_bins.max()) + 1
-        sums, counts = zip(*(self._survey(group, width) for group in self._groups), strict=True)
+        sums, counts = zip(*(self._profile(group, width) for group in self._groups), strict=True)
         moments, self._products = np.split(np.concatenate(sums, axis=1), [5])
         _, self.mean, self._squares, self._cubes, self._fourths = moments
         self._counts = np.concatenate(counts)[:, :-1]
@@ -126,7 +125,7 @@ class Measured:
     @cached_property
     def correlations(self) -> Correlations:
         """Correlate all pairs."""
-        middle = self.median if self._gaps else self.mean
+        middle = self.median if self._missing else self.mean
         return correlations(
             self._table, self._scaled, self.mean, self._squares, middle, self._products.copy()
         )
@@ -146,7 +145,7 @@ class Measured:
             ]
         )
 
-    def _survey(self, group: slice, width: int) -> tuple[Floats, Integers]:
+    def _profile(self, group: slice, width: int) -> tuple[Floats, Integers]:
         own = self._scaled.subset(group)
         summarise = partial(_sum_and_count, own, self._n_bins[group], width, self._paired)
         return own.fold(self._table, "Summing moments", summarise, _merge)

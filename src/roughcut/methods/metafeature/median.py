@@ -27,7 +27,7 @@ class _Sifted(NamedTuple):
     counts: Integers
     kept: list[list[Floats]]
 
-    def merge(self, other: "_Sifted") -> "_Sifted":
+    def merge(self, other: _Sifted) -> _Sifted:
         return _Sifted(
             self.below + other.below,
             np.minimum(self.above, other.above),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from roughcut.arrays import Floats, Integers
 from roughcut.kernels.moments import scale_rows
 from roughcut.kernels.workers import spans
 from roughcut.table.schema import Kind
-from roughcut.table.table import Table
-
-Result = TypeVar("Result")
+from roughcut.table.table import MemoryTable, Table
 
 _BLOCK_CELLS = 1 << 18
 _TASK_BLOCKS = 32
@@ -43,12 +41,12 @@ class Scaled:
         return replace(self, **{name: own[places] for name, own in vars(self).items()})
 
     def scale(self, values: Floats, centre: Floats | None = None, blank: float = np.nan) -> Floats:
-        """Scale a block in place. Gaps and infinities become ``blank``."""
+        """Scale a block in place. Missing values and infinities become ``blank``."""
         centre = np.zeros(len(values)) if centre is None else centre
         scale_rows(values, self.low, self.high, centre, blank)
         return values
 
-    def fold(
+    def fold[Result](
         self,
         table: Table,
         stage: str,
@@ -60,12 +58,12 @@ class Scaled:
         return table.fold(step, merge, self.columns)
 
 
-def _fold_part(
+def _fold_part[Result](
     columns: Integers,
     stage: str,
     summarise: Callable[[Iterator[Floats]], Result],
     merge: Callable[[Result, Result], Result],
-    table: Table,
+    table: MemoryTable,
 ) -> Result:
     blocks = spans(table.n_rows, max(_BLOCK_CELLS // columns.size, table.store.least_rows))
     runs = [blocks[run] for run in spans(len(blocks), min(_TASK_BLOCKS, len(blocks) // 8))]

@@ -6,8 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
+lazy from scipy.stats import rankdata
 
 from roughcut.arrays import Floats, Integers
+from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_between, check_choice, list_some
 from roughcut.kernels.workers import Workers
 from roughcut.methods.base import Selector
@@ -33,6 +35,7 @@ _TWO_MODES = -1.5
 _MOST_SKEW = 2.7
 
 
+@documented
 class MetafeatureSelector(Selector):
     """Drop the columns that score worst on a statistic of their own. It needs no target.
 
@@ -56,8 +59,6 @@ class MetafeatureSelector(Selector):
         FEG's weights for the tenths of ``|r|``. The paper gives none; the default is our own fit.
     screen : bool, default=True
         Set identifiers, free text and copies aside, and settle ties by name.
-    min_features, keep, exclude, categorical, missing_values, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Attributes
     ----------
@@ -115,7 +116,22 @@ class MetafeatureSelector(Selector):
 
     @classmethod
     def as_published(cls, metafeature: str = "greedy", alpha: float = 0.25, **options: Any) -> Self:
-        """Return FEE on one metafeature, or FEG: absolute kurtosis, and only constants screened."""
+        """Return FEE on one metafeature, or FEG: absolute kurtosis, and only constants screened.
+
+        Parameters
+        ----------
+        metafeature : str, default="greedy"
+            The metafeature for FEE, or ``"greedy"`` for FEG.
+        alpha : float, default=0.25
+            The share of the columns to eliminate.
+        **options
+            Any other parameter of the class.
+
+        Returns
+        -------
+        MetafeatureSelector
+            Not yet fitted.
+        """
         return cls(metafeature, alpha, signed=False, screen=False).set_params(**options)
 
     def subsets(self, X: Any) -> dict[tuple[str, float], list[Name]]:
@@ -123,10 +139,15 @@ class MetafeatureSelector(Selector):
 
         The alphas are 0.1, 0.2 and 0.25. For ``"greedy"``, only the subsets that FEG uses.
         This needs no fit and changes none.
+
+        Returns
+        -------
+        dict
+            From each (metafeature, alpha) to the columns that it keeps.
         """
         self._check_options()
         with Workers(self.n_jobs) as workers:
-            problem, _ = self._pose(clone(self)._read(X, None, workers))
+            problem, _ = self._pose(clone(self).open_table(X, None, workers))
             problem = replace(problem, n_features=None)
             places, measured = _measure(problem, METAFEATURES)
             names = list(METAFEATURES)
@@ -144,10 +165,6 @@ class MetafeatureSelector(Selector):
             for alpha in ALPHAS
         }
 
-    def _fit(self, X: Any, y: Any, **row_data: Any) -> Self:
-        self._check_options()
-        return super()._fit(X, y, **row_data)
-
     def _adopt(self, result: Selection) -> None:
         super()._adopt(result)
         self.metafeatures_ = result.details.get("metafeatures", [])
@@ -155,6 +172,7 @@ class MetafeatureSelector(Selector):
         self.mvs_ = result.details.get("mvs")
 
     def _check_options(self) -> None:
+        super()._check_options()
         check_choice("metafeature", self.metafeature, (*METAFEATURES, "greedy"))
         check_choice("cv_center", self.cv_center, ("median", "mean"))
         check_between("alpha", self.alpha, 0, 1)
@@ -174,8 +192,6 @@ class MetafeatureSelector(Selector):
         scores: Floats = np.empty(0)
         badness = scores
         if measured and self.metafeature == "greedy":
-            from scipy.stats import rankdata
-
             details, score_name = self._code(measured), "mean rank"
             each = (self._badness(measured, name) for name in details["metafeatures"])
             ranks = [rankdata(np.nan_to_num(own, nan=np.inf)) for own in each]

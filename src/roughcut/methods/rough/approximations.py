@@ -7,19 +7,23 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice
 from roughcut.kernels.fuzzy import GIVEN
 from roughcut.kernels.workers import Workers
 from roughcut.measures.fuzzy_regions import Space
 from roughcut.measures.fuzzy_relation import SHAPES, Relation
 from roughcut.methods.rough.inputs import coordinates_of, exact_decision_table, space_of
-from roughcut.table.convert import as_table, split_target, with_target
-from roughcut.table.repeats import repeated_rows
+from roughcut.prepare.repeats import repeated_rows
+from roughcut.prepare.target import with_target
+from roughcut.sources.column import read_vector
+from roughcut.sources.frames import split_off
+from roughcut.sources.memory import as_table
 from roughcut.table.schema import Kind
-from roughcut.table.table import TARGET, Table
-from roughcut.table.target import read_vector
+from roughcut.table.table import TARGET, MemoryTable
 
 
+@documented
 def lower_approximation(
     X: Any, concept: Any, columns: Any = None, *, relation: str = "crisp", **options: Any
 ) -> Floats:
@@ -30,15 +34,20 @@ def lower_approximation(
 
     Parameters
     ----------
-    X : frame or array
     concept : array-like
         A flag for each row, or a membership from 0 to 1.
     columns : list, optional
         Names or positions; all by default.
     relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+        How alike two values are.
     **options
         ``t_norm``, ``implicator``, ``c``, ``a``, ``b``, ``membership``, ``categorical``,
         ``missing_values`` and ``n_jobs``, as for ``FuzzyRoughSelector``.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Each row's membership, from 0 to 1.
 
     Examples
     --------
@@ -49,6 +58,7 @@ def lower_approximation(
         return _lower(table, chosen, fuzzy, _memberships(concept, table.n_rows))
 
 
+@documented
 def upper_approximation(
     X: Any, concept: Any, columns: Any = None, *, relation: str = "crisp", **options: Any
 ) -> Floats:
@@ -56,6 +66,22 @@ def upper_approximation(
 
     That is the largest ``T(R(x, y), concept(y))``, with T the implicator's dual: Łukasiewicz's
     t-norm for his implicator, and the minimum for Kleene-Dienes.
+
+    Parameters
+    ----------
+    concept : array-like
+        A flag for each row, or a membership from 0 to 1.
+    columns : list, optional
+        Names or positions; all by default.
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+        How alike two values are.
+    **options
+        As for ``lower_approximation``.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Each row's membership, from 0 to 1.
 
     Examples
     --------
@@ -66,6 +92,7 @@ def upper_approximation(
         return 1 - _lower(table, chosen, fuzzy, 1 - _memberships(concept, table.n_rows))
 
 
+@documented
 def positive_region(
     X: Any,
     y: Any,
@@ -80,12 +107,26 @@ def positive_region(
     That is the row's membership of the lower approximation of its own class. A row without a
     target takes no part and gets NaN.
 
+    Parameters
+    ----------
+    columns : list, optional
+        Names or positions; all by default.
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+        How alike two values are.
+    **options
+        As for ``lower_approximation``.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Each row's membership, from 0 to 1.
+
     Examples
     --------
     >>> positive_region([[0.0], [1.0], [4.0]], ["a", "b", "b"], relation="linear")
     array([0.25, 0.25, 1.  ])
     """
-    X, y = split_target(X, y)
+    X, y = split_off(X, y)
     with _posed(X, columns, relation, **options) as (whole, chosen, fuzzy):
         table = with_target(whole, y, task)
         if fuzzy:
@@ -100,10 +141,25 @@ def positive_region(
     return everyone
 
 
+@documented
 def dependency(
     X: Any, y: Any, columns: Any = None, *, relation: str = "crisp", **options: Any
 ) -> float:
     """Return the degree γ to which the target depends on ``columns``: the mean positive region.
+
+    Parameters
+    ----------
+    columns : list, optional
+        Names or positions; all by default.
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+        How alike two values are.
+    **options
+        As for ``lower_approximation``.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
 
     Examples
     --------
@@ -123,7 +179,7 @@ def _posed(
     missing_values: Any = None,
     n_jobs: int | None = None,
     **connectives: Any,
-) -> Iterator[tuple[Table, Integers, Relation | None]]:
+) -> Iterator[tuple[MemoryTable, Integers, Relation | None]]:
     check_choice("relation", relation, ("crisp", *SHAPES))
     if relation == "crisp" and connectives:
         raise InputError(f"{next(iter(connectives))} needs a fuzzy relation, such as 'triangular'.")
@@ -144,7 +200,9 @@ def _memberships(concept: Any, n_rows: int) -> Floats:
     return values
 
 
-def _lower(table: Table, columns: Integers, fuzzy: Relation | None, concept: Floats) -> Floats:
+def _lower(
+    table: MemoryTable, columns: Integers, fuzzy: Relation | None, concept: Floats
+) -> Floats:
     if fuzzy is None:
         return _least_in_block(_blocks(table, columns), concept)
     space = Space(
@@ -153,7 +211,7 @@ def _lower(table: Table, columns: Integers, fuzzy: Relation | None, concept: Flo
     return space.region(range(columns.size), np.arange(table.n_rows))
 
 
-def _blocks(table: Table, columns: Integers) -> Integers:
+def _blocks(table: MemoryTable, columns: Integers) -> Integers:
     """Name each row's block by one of its rows."""
     suspects: Integers = np.arange(table.n_rows)
     blocks = suspects.copy()

@@ -3,15 +3,17 @@
 from dataclasses import fields
 from typing import Any, Self
 
+from roughcut.docstrings import documented
 from roughcut.errors import check_choice
 from roughcut.measures.fuzzy_relation import Relation
 from roughcut.methods.base import Selector
 from roughcut.methods.rough.fuzzy_search import RULES, FuzzySearch
 from roughcut.methods.rough.inputs import space_of
-from roughcut.methods.rough.stopping import UntilChance, reduct_verdicts, too_few_rows
+from roughcut.methods.rough.stopping import WhileSignificant, reduct_verdicts, too_few_rows
 from roughcut.methods.search import Outcome, Problem, search_forward
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import code_rows
+from roughcut.table.table import all_rows
 
 _PUBLISHED: dict[str, dict[str, Any]] = {
     "frfs": {"relation": "triangular", "stop": "full"},
@@ -20,6 +22,7 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
 }
 
 
+@documented
 class FuzzyRoughSelector(Selector):
     """Choose columns on which rows of different classes look different.
 
@@ -31,21 +34,21 @@ class FuzzyRoughSelector(Selector):
     Parameters
     ----------
     relation : {"triangular", "linear", "gaussian", "fcm"}, default="triangular"
-        Similarity of two numbers. Categories and gaps are alike only to their equals.
+        Similarity of two numbers. Categories and missing values are alike only to their equals.
     t_norm : {"lukasiewicz", "min", "product"}, default="lukasiewicz"
+        How the similarities on single columns are joined.
     stop : {"chance", "full", "gap", "gap_drop", "gain", "gain_drop"}, default="chance"
         ``"full"`` runs to the γ of all columns, ``"gap"`` to within one row of it, and
         ``"gain"`` until a column adds less than one row; ``"_drop"`` leaves out the column that
-        met the rule. ``"chance"`` takes columns that beat chance, until γ is within one row of 1.
+        met the rule. ``"chance"`` takes columns that are significant, until γ is within one row of
+        1.
     implicator : {"lukasiewicz", "kleene_dienes"}, default="lukasiewicz"
-        Matters only when the target is a quantity.
+        Matters only when the target is a numeric target.
     c, a, b, membership : default=3, 0.5, 0.0, "vector"
         For ``"fcm"``: the clusters per column, the two parameters of the equivalence, and whether
         it compares whole membership vectors or, as published, the ``"largest"`` memberships.
     screen : bool, default=True
         Set identifiers, free text and copies aside, and settle ties by name.
-    n_features, min_features, keep, exclude, categorical, missing_values, task, n_jobs
-        As for every selector; see ``docs/api.md``.
 
     Attributes
     ----------
@@ -102,20 +105,33 @@ class FuzzyRoughSelector(Selector):
 
     @classmethod
     def as_published(cls, method: str = "frfs", **options: Any) -> Self:
-        """Return ``"frfs"``, ``"t-frfs"`` or ``"c-frfs"`` as its paper has it."""
+        """Return ``"frfs"``, ``"t-frfs"`` or ``"c-frfs"`` as its paper has it.
+
+        Parameters
+        ----------
+        method : {"frfs", "t-frfs", "c-frfs"}, default="frfs"
+            The published algorithm.
+        **options
+            Any other parameter of the class.
+
+        Returns
+        -------
+        FuzzyRoughSelector
+            Not yet fitted.
+        """
         check_choice("method", method, _PUBLISHED)
         paper: dict[str, Any] = {"screen": False, **_PUBLISHED[method]}
         return cls(**paper | options)
 
     @property
-    def _counts_against_chance(self) -> bool:
+    def _tests_counts(self) -> bool:
         return self.stop == "chance"
 
     def _select(self, problem: Problem) -> Outcome:
         stop = str(self.stop).replace(", ", "_")  # "gap, drop" names the same rule
         check_choice("stop", stop, RULES)
         relation = Relation(**{field.name: getattr(self, field.name) for field in fields(Relation)})
-        table = problem.table
+        table = all_rows(problem.table)
         space = space_of(table, problem.columns, relation)
         warnings = too_few_rows(problem) if stop == "chance" else []
         search = FuzzySearch(space, "gap" if warnings else stop)
@@ -124,8 +140,8 @@ class FuzzyRoughSelector(Selector):
             path = search_forward(search, problem)
             verdicts = reduct_verdicts(problem, path, alone, "dependency")
             return Outcome(path.kept, verdicts, "dependency", path.stop, warnings=warnings)
-        coded = CodedTable.of(table, fit_bins(table, problem.columns, "frequency", None))
-        tested = UntilChance(search, coded)
+        coded = code_rows(table, fit_bins(table, problem.columns, "frequency", None))
+        tested = WhileSignificant(search, coded)
         path = search_forward(tested, problem)
         verdicts = tested.verdicts(problem, path, "dependency")
         return Outcome(path.kept, verdicts, "dependency", path.stop, tested.evidence.notes)

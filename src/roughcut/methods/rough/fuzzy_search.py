@@ -38,7 +38,7 @@ class _Subset:
         """Sum R over pairs of different class, with each candidate added."""
         return self.space.regions(self.columns, candidates, self.rows, summing=True).sum(axis=1)
 
-    def plus(self, column: int) -> "_Subset":
+    def plus(self, column: int) -> _Subset:
         columns = [*self.columns, column]
         if column in self._tried:
             region = self._regions[np.argmax(self._tried == column)]
@@ -97,7 +97,7 @@ class FuzzySearch(RoughSearch):
         if subset.rows.size and not self._gains(candidates):
             # On a plateau, take the column that leaves the classes least alike.
             likeness = subset.likeness(candidates)
-            return first_best(-likeness / max(likeness.max(), 1), candidates)
+            return first_best(-likeness / likeness.max(initial=1), candidates)
         return first_best(-subset.doubts(candidates) / self._n_rows, candidates)
 
     def useful(self, candidates: Integers) -> bool:

@@ -8,14 +8,14 @@ from roughcut.kernels.fuzzy import LANES, LINEAR
 from roughcut.measures.blocks import DecisionTable
 from roughcut.measures.fuzzy_regions import Space
 from roughcut.measures.fuzzy_relation import SHAPES, Relation
-from roughcut.table.coded import CodedTable
-from roughcut.table.table import TARGET, Table
-from roughcut.table.target import REGRESSION
+from roughcut.prepare.counting.coded import CodedTable
+from roughcut.table.schema import REGRESSION
+from roughcut.table.table import TARGET, MemoryTable
 
 MOST_BYTES = 16e9
 
 
-def coordinates_of(table: Table, columns: Integers, relation: Relation) -> Floats:
+def coordinates_of(table: MemoryTable, columns: Integers, relation: Relation) -> Floats:
     """Place the rows so that ``relation`` follows from their differences."""
     needed = 8 * table.n_rows * (columns.size + 2 * LANES) * (2 * relation.depth + 2)
     if needed > MOST_BYTES:
@@ -33,8 +33,8 @@ def coordinates_of(table: Table, columns: Integers, relation: Relation) -> Float
     return coordinates
 
 
-def space_of(table: Table, columns: Integers, relation: Relation) -> Space:
-    """Place the rows and their target. A quantity is compared as a column would be."""
+def space_of(table: MemoryTable, columns: Integers, relation: Relation) -> Space:
+    """Place the rows and their target. A numeric target is compared as a column would be."""
     assert table.target is not None
     targets, decision = table.values([TARGET]), LINEAR
     if table.target.task == REGRESSION:
@@ -58,9 +58,9 @@ def binned_decision_table(coded: CodedTable, classes: Integers | None) -> Decisi
 
 
 def exact_decision_table(
-    table: Table, columns: Integers, classes: Integers | None
+    table: MemoryTable, columns: Integers, classes: Integers | None
 ) -> DecisionTable:
-    """Give every distinct value of a column a code of its own, and its gaps another."""
+    """Give every distinct value of a column a code of its own, and its missing values another."""
     if ready := table.small_integers:
         codes, stored, n_levels = ready.codes, columns, ready.n_values[columns]
     else:

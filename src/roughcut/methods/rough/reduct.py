@@ -3,22 +3,25 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
+from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_between, check_choice
 from roughcut.methods.base import Selector
 from roughcut.methods.evidence import binned_target_notes
 from roughcut.methods.rough.inputs import binned_decision_table, exact_decision_table
 from roughcut.methods.rough.reduct_search import MEASURES, ReductSearch
 from roughcut.methods.rough.stopping import (
-    UntilChance,
-    beat_chance_together,
+    WhileSignificant,
+    jointly_significant,
     reduct_verdicts,
     too_few_rows,
 )
 from roughcut.methods.search import Outcome, Path, Problem, search_forward
+from roughcut.prepare.bins import STRATEGIES, class_codes, fit_bins
+from roughcut.prepare.counting.coded import CodedTable
+from roughcut.prepare.counting.counts import code_rows
 from roughcut.results.selection import Reason
-from roughcut.table.bins import STRATEGIES, class_codes, fit_bins
-from roughcut.table.coded import CodedTable
 from roughcut.table.schema import Name
+from roughcut.table.table import all_rows
 
 _SCORE_NAMES = {
     "entropy": "share of entropy removed",
@@ -27,11 +30,12 @@ _SCORE_NAMES = {
     "relative_dependency": "relative dependency",
 }
 _NOTHING_PURE = (
-    "Some columns tell about the target, but even all together they settle no row's class, "
+    "Some columns are informative, but even all together they settle no row's class, "
     "which is all that this measure sees. Use measure='entropy'."
 )
 
 
+@documented
 class ReductSelector(Selector):
     """Choose few columns that tell the classes apart as well as all columns do.
 
@@ -44,7 +48,8 @@ class ReductSelector(Selector):
     measure : {"entropy", "gini", "positive_region", "relative_dependency"}, default="entropy"
         ``"positive_region"`` is QuickReduct.
     stop : {"chance", "full"}, default="chance"
-        ``"full"`` runs to a reduct. ``"chance"`` takes only columns, or pairs, that beat chance.
+        ``"full"`` runs to a reduct. ``"chance"`` takes only columns, or pairs, that are
+        significant.
     tolerance : float, default=0.0
         The share, from 0 to 1, of what all columns achieve that the reduct may give up.
     search : {"greedy", "exact"}, default="greedy"
@@ -58,8 +63,8 @@ class ReductSelector(Selector):
         By default 3 to 10, growing with the rows; columns of up to 10 values keep them.
     screen : bool, default=True
         Set identifiers, free text and copies aside, and settle ties by name.
-    n_features, min_features, keep, exclude, categorical, missing_values, task, n_jobs
-        As for every selector; see ``docs/api.md``. A set size is not pruned.
+    n_features : int, optional
+        How many columns to keep; these are not pruned. By default ``stop`` decides.
 
     Attributes
     ----------
@@ -117,7 +122,20 @@ class ReductSelector(Selector):
 
     @classmethod
     def as_published(cls, measure: str = "positive_region", **options: Any) -> Self:
-        """Return the search for an exact reduct of the values as they are."""
+        """Return the search for an exact reduct of the values as they are.
+
+        Parameters
+        ----------
+        measure : str, default="positive_region"
+            What the reduct must preserve.
+        **options
+            Any other parameter of the class.
+
+        Returns
+        -------
+        ReductSelector
+            Not yet fitted.
+        """
         binning = None if options.get("n_bins") is None else "frequency"
         paper: dict[str, Any] = {"stop": "full", "binning": binning, "screen": False}
         return cls(measure, **paper | options)
@@ -133,20 +151,19 @@ class ReductSelector(Selector):
         return bool(self.supervised)
 
     @property
-    def _counts_against_chance(self) -> bool:
+    def _tests_counts(self) -> bool:
         return self.stop == "chance" and self.search == "greedy" and self.supervised
 
     def _select(self, problem: Problem) -> Outcome:
-        self._check_options()
-        table, columns = problem.table, problem.columns
+        table, columns = all_rows(problem.table), problem.columns
         classes, n_classes = class_codes(table) if self.supervised else (None, 0)
-        testing = self._counts_against_chance
+        testing = self._tests_counts
         warnings = too_few_rows(problem) if testing else []
         notes, coded = binned_target_notes(problem, n_classes), None
         bins: Mapping[Name, list[float]] = {}
         if self.binning or testing:
             cuts = fit_bins(table, columns, self.binning or "frequency", self.n_bins)
-            coded = CodedTable.of(table, cuts)
+            coded = code_rows(table, cuts)
         if self.binning and coded:
             decisions = binned_decision_table(coded, classes)
             bins = coded.bins.describe(table.schema.names)
@@ -154,12 +171,12 @@ class ReductSelector(Selector):
             decisions = exact_decision_table(table, columns, classes)
         search = ReductSearch(decisions, self.measure, self.tolerance)
         alone, name = search.scores(), _SCORE_NAMES[self.measure]
-        tested = UntilChance(search, coded) if coded and testing and not warnings else None
+        tested = WhileSignificant(search, coded) if coded and testing and not warnings else None
         path = search_forward(tested or search, problem)
         if coded and tested and not path.kept and problem.n_features is None:
             path = _across_plateau(search, coded, problem) or path
         core = search.core(path.kept)
-        # Short of a reduct, a blind measure would find columns needless that have beaten chance.
+        # Short of a reduct, a blind measure would find columns needless that are significant.
         if problem.n_features is None and not (tested and search.blind):
             path = self._shorten(search, problem, path, core)
         if tested:
@@ -185,6 +202,7 @@ class ReductSelector(Selector):
         return Path(kept, [search.add(column) for column in kept], stop)
 
     def _check_options(self) -> None:
+        super()._check_options()
         check_choice("measure", self.measure, MEASURES)
         check_choice("stop", self.stop, ("chance", "full"))
         check_choice("search", self.search, ("greedy", "exact"))
@@ -198,6 +216,6 @@ def _across_plateau(search: ReductSearch, coded: CodedTable, problem: Problem) -
     """Return a reduct too short to be luck, as parity gives although no column or pair helps."""
     kept = search.prune(search_forward(search, problem).kept, [])
     search.restart()
-    if kept and beat_chance_together(coded, kept):
+    if kept and jointly_significant(coded, kept):
         return Path(kept, [search.add(column) for column in kept], search.stop)
     return None

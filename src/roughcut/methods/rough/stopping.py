@@ -6,13 +6,13 @@ from abc import abstractmethod
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.measures.significance import bonferroni
 from roughcut.methods.evidence import Evidence
 from roughcut.methods.search import Criterion, Path, Problem, first_best
+from roughcut.prepare.counting.coded import CodedTable
 from roughcut.results.selection import Reason, Verdict
-from roughcut.table.coded import CodedTable
-from roughcut.validation.chance import chance_bar
 
-# Below this, even a copy of the target could hardly beat chance.
+# Below this, even a copy of the target could hardly be significant.
 LEAST_TESTED_ROWS = 20
 _ROWS_PER_FILLED_CELL = 10
 # Rough measures reward a few lucky rows, so far weaker columns wait their turn.
@@ -37,8 +37,8 @@ class RoughSearch(Criterion):
         """Tell whether a candidate makes any two rows of different class less alike."""
 
 
-class UntilChance(Criterion):
-    """Lets a rough search choose only among the columns that beat chance.
+class WhileSignificant(Criterion):
+    """Lets a rough search choose only among the columns that are significant.
 
     Rough measures cannot judge that themselves: any column, noise most of all, tells more rows
     apart. So counts decide, given all kept columns while their cells are well filled, and given
@@ -46,7 +46,7 @@ class UntilChance(Criterion):
     """
 
     def __init__(self, search: RoughSearch, coded: CodedTable) -> None:
-        self.evidence = Evidence(coded)
+        self.evidence, self._coded = Evidence(coded), coded
         self._search = search
         self._strata = coded.partition([])
         self._n_strata = 1
@@ -75,7 +75,7 @@ class UntilChance(Criterion):
     def add(self, column: int) -> float:
         self.evidence.add(column)
         self._added.append(column)
-        self._strata = self._strata.refine(self.evidence.coded.column(column))
+        self._strata = self._strata.refine(self._coded.column(column))
         self._n_strata = int(np.count_nonzero(self._strata.sizes()))
         return self._search.add(column)
 
@@ -89,8 +89,8 @@ class UntilChance(Criterion):
         return evidence.verdicts(problem, path, f"the {measure} rising to {{:.3g}}")
 
     def _passing(self, candidates: Integers) -> tuple[Integers, Floats]:
-        """Return the candidates that beat chance, and by how many bits."""
-        evidence, coded = self.evidence, self.evidence.coded
+        """Return the candidates that are significant, and by how many bits."""
+        evidence, coded = self.evidence, self._coded
         passing, excess = candidates[evidence.uncovered[candidates]], evidence.least_excess
         # Rare classes leave cells thin however many rows the common one has.
         n_rows = min(coded.n_rows, 2 * (coded.n_rows - coded.class_sizes.max()))
@@ -98,15 +98,15 @@ class UntilChance(Criterion):
         hopeless = 2 * self._n_strata > coded.n_rows
         if self._n_strata > 1 and not (thin and (passing.size or hopeless)):
             given = coded.information(self._strata)
-            passing, excess = candidates[given.chance[candidates] < evidence.bar], given.excess
+            passing, excess = candidates[given.p_value[candidates] < evidence.alpha], given.excess
         return passing, excess[passing]
 
 
-def beat_chance_together(coded: CodedTable, columns: list[int]) -> bool:
+def jointly_significant(coded: CodedTable, columns: list[int]) -> bool:
     """Tell whether the last column, given the others, beats the best of all sets of their size."""
     n_tries = min(len(columns) * math.comb(coded.n_levels.size, len(columns)), 10**300)
     last = coded.subset(np.array(columns[-1:])).information(coded.partition(columns[:-1]))
-    return bool(last.chance[0] < chance_bar(n_tries))
+    return bool(last.p_value[0] < bonferroni(n_tries))
 
 
 def too_few_rows(problem: Problem) -> list[str]:

@@ -7,11 +7,12 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.kernels.workers import spans
-from roughcut.methods.stand_ins.scales import Aim, Source
-from roughcut.table.bins import fit_bins
-from roughcut.table.coded import CodedTable
-from roughcut.table.partition import Partition
-from roughcut.table.sample import draw_sample
+from roughcut.measures.partition import Partition
+from roughcut.methods.stand_ins.scales import Predictor, Response
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.coded import CodedTable
+from roughcut.prepare.counting.counts import code_rows
+from roughcut.prepare.sample import draw_sample
 from roughcut.table.table import Table
 
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 4096, 512, 1 << 22
@@ -33,13 +34,13 @@ class Candidates:
         self.table = sample.table.take(np.searchsorted(ends, picks, side="right"))
         self.columns, self.values = columns, self.table.values(columns)
         self.kinds = [table.schema.kinds[column] for column in columns.tolist()]
-        self._sources: dict[tuple[int, bool], Source] = {}
+        self._sources: dict[tuple[int, bool], Predictor] = {}
 
-    def source(self, place: int, *, paired: bool) -> Source:
+    def source(self, place: int, *, paired: bool) -> Predictor:
         """Return a column on its axis, which is coarser if it is one of two."""
         if (place, paired) not in self._sources:
             n_knots = round(self.table.n_rows ** (1 / 3) * (0.55 if paired else 1.3))
-            source = Source.of(self.values[place], self.kinds[place], max(n_knots, 4))
+            source = Predictor.of(self.values[place], self.kinds[place], max(n_knots, 4))
             self._sources[place, paired] = source
         return self._sources[place, paired]
 
@@ -61,13 +62,13 @@ class Candidates:
         coded = self._coded.with_classes(Partition(classes, int(classes.max()) + 1))
         return _best(coded.information([] if given is None else [given]).excess, allowed, count)
 
-    def correlated(self, aim: Aim, allowed: Flags, count: int) -> list[int]:
-        """Return the columns that come nearest to the aim on a straight line."""
-        return _best(np.square(self._unit @ aim.scores).sum(axis=1), allowed, count)
+    def correlated(self, response: Response, allowed: Flags, count: int) -> list[int]:
+        """Return the columns that come nearest to the response on a straight line."""
+        return _best(np.square(self._unit @ response.scores).sum(axis=1), allowed, count)
 
-    def linear_pairs(self, aim: Aim, allowed: Flags, count: int) -> list[tuple[int, int]]:
-        """Return the pairs that come nearest to the aim on a plane."""
-        alone = self._unit @ aim.scores
+    def linear_pairs(self, response: Response, allowed: Flags, count: int) -> list[tuple[int, int]]:
+        """Return the pairs that come nearest to the response on a plane."""
+        alone = self._unit @ response.scores
         strength = np.square(alone).sum(axis=1)
         if allowed.size <= _ALL_PAIRS_UP_TO:
             leaders = np.flatnonzero(allowed)
@@ -86,11 +87,11 @@ class Candidates:
     @cached_property
     def _coded(self) -> CodedTable:
         rows = replace(self.table, target=None)
-        return CodedTable.of(rows, fit_bins(rows, self.columns, "frequency", None))
+        return code_rows(rows, fit_bins(rows, self.columns, "frequency", None))
 
     @cached_property
     def _unit(self) -> Floats:
-        """Return the columns centred and of length 1; 0 for gaps and for unordered columns."""
+        """Return the columns centred and of length 1; 0 for NaNs and for unordered columns."""
         unit = np.empty_like(self.values)
         self.table.workers.map(
             lambda part: np.copyto(unit[part], _to_unit(self.values[part])),

@@ -9,7 +9,7 @@ from roughcut.arrays import Floats
 from roughcut.results.selection import Selection
 from roughcut.results.stand_ins import Axis, Mapping
 from roughcut.table.schema import Schema
-from roughcut.table.table import Table
+from roughcut.table.table import MemoryTable, Table
 
 
 def twins_of(result: Selection, columns: list[int]) -> dict[int, list[int]]:
@@ -35,8 +35,8 @@ def translate_twins(table: Table, pairs: list[tuple[int, int]]) -> dict[tuple[in
             or not set(pair) <= table.schema.labels.keys()
         ):
             known = ~np.isnan(twin)
-            for_gaps = lost[~known][0] if not known.all() else np.nan
-            values = np.append(lost[known], [np.nan, for_gaps]).tolist()
+            for_missing = lost[~known][0] if not known.all() else np.nan
+            values = np.append(lost[known], [np.nan, for_missing]).tolist()
             cells = [[None if np.isnan(value) else value] for value in values]
             mappings[pair] = Mapping([Axis("levels", twin[known].tolist())], cells)
     return mappings
@@ -47,7 +47,7 @@ def _recoded(schema: Schema, lost: int, twin: int) -> bool:
     return bool(schema.nominal[lost] or schema.nominal[twin])
 
 
-def _meetings(pairs: list[tuple[int, int]], part: Table) -> list[Floats]:
+def _meetings(pairs: list[tuple[int, int]], part: MemoryTable) -> list[Floats]:
     return [_one_of_each(part.values(pair)) for pair in pairs]
 
 

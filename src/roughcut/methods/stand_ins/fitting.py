@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roughcut.arrays import Floats
-from roughcut.methods.stand_ins.scales import Aim, Source
+from roughcut.methods.stand_ins.scales import Predictor, Response
 from roughcut.results.stand_ins import Axis, Blend, Mapping, Output
 
 # How far a mapping may bend, in units of the noise, and the share of that for interactions.
@@ -15,8 +15,8 @@ _INTERACTION = 0.3
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A mapping's parts, each row's ``held_out`` value, and their ``error`` (see ``Aim``)."""
+class MappingFit:
+    """A mapping's parts, each row's ``held_out`` value, and their ``error`` (see ``Response``)."""
 
     axes: list[Axis]
     table: Floats
@@ -31,7 +31,7 @@ class Fit:
         return Mapping(self.axes, table.tolist(), self.output)
 
 
-def fit_grid(aim: Aim, sources: Sequence[Source]) -> Fit:
+def fit_grid(response: Response, sources: Sequence[Predictor]) -> MappingFit:
     """Fit a smooth surface over one or two columns, by ridge regression on the grid's cells."""
     blend, straight, bent = sources[0].blend, sources[0].straight, sources[0].bent
     if len(sources) == 2:
@@ -41,7 +41,7 @@ def fit_grid(aim: Aim, sources: Sequence[Source]) -> Fit:
         straight = _kron(first.straight, ones[1]) + _kron(ones[0], second.straight)
         bent = _kron(first.bent, ones[1] + _INTERACTION * second.bent)
         bent += _kron(ones[0], second.bent)
-    ridge = _Ridge(blend, aim)
+    ridge = _Ridge(blend, response)
     fits = {1: ridge.solve(1 + straight + _STRENGTHS[1] * bent)}
     best = 1
     for direction in (1, -1):
@@ -51,40 +51,40 @@ def fit_grid(aim: Aim, sources: Sequence[Source]) -> Fit:
                 break
             best = place
     _, table, scores = fits[best]
-    output = aim.output
+    output = response.output
     if sources[0].axis.scale == "line":
         output = output._replace(low=None, high=None)
-    held_out = output.decide(aim.unscale(scores))
+    held_out = output.decide(response.unscale(scores))
     axes = [source.axis for source in sources]
-    return Fit(axes, aim.unscale(table), output, held_out, aim.error(held_out))
+    return MappingFit(axes, response.unscale(table), output, held_out, response.error(held_out))
 
 
-def fit_lookup(aim: Aim, values: Floats) -> Fit:
+def fit_lookup(response: Response, values: Floats) -> MappingFit:
     """Give each category of a column, however many there are, its mean or its mode."""
-    axis = Axis("levels", np.unique(values[aim.known & ~np.isnan(values)]).tolist())
+    axis = Axis("levels", np.unique(values[response.known & ~np.isnan(values)]).tolist())
     blend = axis.locate(values)
-    slots, known = blend.slots[0], aim.known
-    if aim.nominal:
-        table, held_out = _modes(aim, blend)
-        return Fit([axis], table[:, None], Output(), held_out, aim.error(held_out))
-    scores = aim.scores[:, 0]
+    slots, known = blend.slots[0], response.known
+    if response.nominal:
+        table, held_out = _modes(response, blend)
+        return MappingFit([axis], table[:, None], Output(), held_out, response.error(held_out))
+    scores = response.scores[:, 0]
     sizes, sums = (np.bincount(slots, weights, blend.size) for weights in (known, scores))
     fits = []
     for pull in (1e-9, 1.0, 10.0):  # towards the overall mean, as strongly as so many rows
         others = (sums[slots] - scores) / (sizes[slots] - known + pull)
         others[sizes[slots] == known] = 0
-        held_out = aim.output.decide(aim.unscale(others[:, None]))
-        table = aim.unscale((sums / (sizes + pull))[:, None])
-        fits.append(Fit([axis], table, aim.output, held_out, aim.error(held_out)))
+        held_out = response.output.decide(response.unscale(others[:, None]))
+        table = response.unscale((sums / (sizes + pull))[:, None])
+        fits.append(MappingFit([axis], table, response.output, held_out, response.error(held_out)))
     best = min(fits, key=lambda fit: fit.error)
-    return replace(best, table=np.where(sizes[:, None] > 1, best.table, aim.centre))
+    return replace(best, table=np.where(sizes[:, None] > 1, best.table, response.centre))
 
 
-def _modes(aim: Aim, blend: Blend) -> tuple[Floats, Floats]:
+def _modes(response: Response, blend: Blend) -> tuple[Floats, Floats]:
     """Return each slot's most frequent value, and each row's if it were not there itself."""
     slots = blend.slots[0]
-    distinct, codes = np.unique(aim.values[aim.known], return_inverse=True)
-    pairs, counts = np.unique(slots[aim.known] * distinct.size + codes, return_counts=True)
+    distinct, codes = np.unique(response.values[response.known], return_inverse=True)
+    pairs, counts = np.unique(slots[response.known] * distinct.size + codes, return_counts=True)
     # Of values that tie within a slot, the one more frequent overall wins.
     votes = counts + np.bincount(codes)[pairs % distinct.size] / (codes.size + 1)
     order = np.lexsort((-votes, pairs // distinct.size))
@@ -94,27 +94,27 @@ def _modes(aim: Aim, blend: Blend) -> tuple[Floats, Floats]:
         votes[order],
     )
     place = np.arange(order.size) - np.searchsorted(owners, owners)
-    leaders, support = np.full((2, blend.size), aim.plain), np.zeros((2, blend.size))
+    leaders, support = np.full((2, blend.size), response.plain), np.zeros((2, blend.size))
     top = place < 2
     leaders[place[top], owners[top]] = distinct[choices[top]]
     support[place[top], owners[top]] = votes[top]
     first, second = leaders[0, slots], leaders[1, slots]
-    loses_lead = (aim.values == first) & (support[0] - 1 < np.maximum(support[1], 1))[slots]
+    loses_lead = (response.values == first) & (support[0] - 1 < np.maximum(support[1], 1))[slots]
     return leaders[0], np.where(loses_lead, second, first)
 
 
 class _Ridge:
     """The sums that all strengths share. A row touches at most four cells."""
 
-    def __init__(self, blend: Blend, aim: Aim) -> None:
-        self._blend, self._aim = blend, aim
-        counted = blend._replace(weights=blend.weights * aim.known)
+    def __init__(self, blend: Blend, response: Response) -> None:
+        self._blend, self._response = blend, response
+        counted = blend._replace(weights=blend.weights * response.known)
         self._pairs = pairs = counted.cross(counted)
         self._gram = np.bincount(pairs.slots.ravel(), pairs.weights.ravel(), pairs.size)
         self._sums = np.column_stack(
             [
                 np.bincount(blend.slots.ravel(), (blend.weights * scores).ravel(), blend.size)
-                for scores in aim.scores.T
+                for scores in response.scores.T
             ]
         )
 
@@ -124,9 +124,11 @@ class _Ridge:
         inverse = np.linalg.solve(prior @ gram + np.eye(len(prior)), prior)
         table = inverse @ self._sums
         pull = np.einsum("ij,ij->j", inverse.take(self._pairs.slots), self._pairs.weights)
-        misses = (self._aim.scores - self._blend.read(table)) / np.maximum(1 - pull, 1e-9)[:, None]
-        error = np.einsum("ij,ij->i", misses, misses) @ self._aim.known
-        return float(error), table, self._aim.scores - misses
+        misses = (self._response.scores - self._blend.read(table)) / np.maximum(1 - pull, 1e-9)[
+            :, None
+        ]
+        error = np.einsum("ij,ij->i", misses, misses) @ self._response.known
+        return float(error), table, self._response.scores - misses
 
 
 def _kron(left: Floats, right: Floats) -> Floats:

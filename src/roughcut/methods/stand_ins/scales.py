@@ -17,7 +17,7 @@ _SLOPE = 10.0
 
 
 @dataclass(frozen=True)
-class Source:
+class Predictor:
     """A column on an ``axis``, with the prior covariance of the scores in its slots.
 
     That is ``straight``, plus ``bent`` times a strength that held-out rows choose.
@@ -49,7 +49,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Aim:
+class Response:
     """A column to be predicted. ``scores`` is rows x outputs, centred, and 0 where not ``known``.
 
     ``plain`` is the median or the mode: what would fill it if nothing stood in.
@@ -109,7 +109,7 @@ class Aim:
         return float(self.losses(predicted).mean() / constant)
 
     def classes(self, values: Floats, most: int = 5) -> Integers:
-        """Number the rows by their category, or by the quantile of ``values``; gaps come last."""
+        """Number the rows by their category, or by the quantile of ``values``; NaNs come last."""
         if self.nominal:
             cuts = np.array(self.output.choices)
         else:

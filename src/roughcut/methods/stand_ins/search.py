@@ -7,25 +7,24 @@ import numpy as np
 
 from roughcut.arrays import Flags, Floats
 from roughcut.kernels.workers import serial_blas, spans
+from roughcut.measures.significance import bonferroni
 from roughcut.methods.stand_ins.candidates import Candidates
 from roughcut.methods.stand_ins.duplicates import translate_twins, twins_of
-from roughcut.methods.stand_ins.fitting import Fit, fit_grid, fit_lookup
-from roughcut.methods.stand_ins.scales import Aim, Source
-from roughcut.methods.stand_ins.usefulness import Judge
+from roughcut.methods.stand_ins.fitting import MappingFit, fit_grid, fit_lookup
+from roughcut.methods.stand_ins.scales import Predictor, Response
+from roughcut.methods.stand_ins.usefulness import TargetModel
 from roughcut.progress import advance
 from roughcut.results.selection import Reason, Selection
 from roughcut.results.stand_ins import Mapping, Output, StandIn
-from roughcut.table.schema import NOMINAL_KINDS, Kind
+from roughcut.table.schema import NOMINAL_KINDS, REGRESSION, Kind
 from roughcut.table.table import TARGET, Table
-from roughcut.table.target import REGRESSION
-from roughcut.validation.chance import chance_bar
 
 _UNUSABLE = (Reason.EXCLUDED, Reason.IDENTIFIER, Reason.FREE_TEXT, Reason.CONSTANT)
 _LEAST_FIDELITY = 0.1
 _EXACT = 1e-4
 _SINGLES, _PAIRS = 3, 3
-_JUDGED_TOGETHER = 48
-_LEAST_GAPS = 10
+_MODELLED_TOGETHER = 48
+_LEAST_MISSING = 10
 
 
 def find_stand_ins(
@@ -47,11 +46,11 @@ def find_stand_ins(
         for x, found in twins_of(result, sought).items()
     }
     exact = translate_twins(table, [(x, twin) for x in twins for twin in twins[x][:_SINGLES]])
-    gappy = (table.profile.gaps > 0).tolist()
+    incomplete = (table.profile.missing > 0).tolist()
 
     def duplicate(column: int, twin: int, mapping: Mapping) -> StandIn:
-        # A model has learnt what the kept column's gaps mean, so a duplicate passes its own on.
-        return StandIn((names[twin],), 1.0, True, (twin,), mapping, (twin,) * gappy[column])
+        # A model has learnt what the kept column's NaNs mean, so a duplicate passes its own on.
+        return StandIn((names[twin],), 1.0, True, (twin,), mapping, (twin,) * incomplete[column])
 
     found: dict[int, list[StandIn]] = {column: [] for column in sought}
     for (column, twin), mapping in exact.items():
@@ -62,44 +61,50 @@ def find_stand_ins(
     table.note("stand-ins", candidates.table.n_rows)
     places = {column: place for place, column in enumerate(columns.tolist())}
     with serial_blas():
-        for part in spans(len(sought), _JUDGED_TOGETHER):
-            judge = _judge(candidates, [places[column] for column in sought[part]])
+        for part in spans(len(sought), _MODELLED_TOGETHER):
+            model = _target_model(candidates, [places[column] for column in sought[part]])
             for rank, column in enumerate(sought[part]):
                 advance("Finding stand-ins", part.start + rank, len(sought))
-                aim = Aim.of(candidates.values[places[column]], table.schema.kinds[column])
-                if aim is None:
+                response = Response.of(
+                    candidates.values[places[column]], table.schema.kinds[column]
+                )
+                if response is None:
                     continue
                 allowed = ~np.isin(columns, [*barred[column], *twins[column]])
-                fits = _Trials(candidates, places[column], aim, allowed).run()
-                if judge and fits:
-                    verdicts = judge.approves(rank, aim, list(fits.values()))
+                fits = _Trials(candidates, places[column], response, allowed).run()
+                if model and fits:
+                    verdicts = model.approves(rank, response, list(fits.values()))
                     fits = {
                         x: fits[x]
                         for x, helps in zip(fits, verdicts, strict=True)
                         if helps or not fits[x].axes
                     }
                 ranked = _shortlist(fits)
-                telling = _telling_gaps(candidates, aim, ranked)
+                informative = _informative_missing(candidates, response, ranked)
                 for members, fit in ranked:
                     own = tuple(columns[list(members)].tolist())
                     if not fit.axes:
                         found[column].append(duplicate(column, own[0], fit.mapping))
                         continue
                     titles, fidelity = tuple(names[x] for x in own), round(1 - fit.error, 6)
-                    read = tuple(columns[telling[members]].tolist())
+                    read = tuple(columns[informative[members]].tolist())
                     found[column].append(StandIn(titles, fidelity, False, own, fit.mapping, read))
     return found
 
 
-def _judge(candidates: Candidates, kept: list[int]) -> Judge | None:
+def _target_model(candidates: Candidates, kept: list[int]) -> TargetModel | None:
     if (target := candidates.table.target) is None:
         return None
     kind = Kind.NUMBER if target.task == REGRESSION else Kind.CATEGORY
-    aim = Aim.of(candidates.table.values([TARGET])[0], kind)
-    return Judge(aim, [candidates.source(x, paired=True) for x in kept]) if aim else None
+    response = Response.of(candidates.table.values([TARGET])[0], kind)
+    return (
+        TargetModel(response, [candidates.source(x, paired=True) for x in kept])
+        if response
+        else None
+    )
 
 
-def _shortlist(fits: dict[tuple[int, ...], Fit]) -> list[tuple[tuple[int, ...], Fit]]:
+def _shortlist(fits: dict[tuple[int, ...], MappingFit]) -> list[tuple[tuple[int, ...], MappingFit]]:
     """Keep the best few pairs and single columns: a single one is more likely to be there."""
     ranked = sorted(
         fits.items(), key=lambda item: (round(item[1].error, 6), len(item[1].axes), item[0])
@@ -113,75 +118,88 @@ def _shortlist(fits: dict[tuple[int, ...], Fit]) -> list[tuple[tuple[int, ...], 
     return chosen
 
 
-def _telling_gaps(
-    candidates: Candidates, aim: Aim, ranked: list[tuple[tuple[int, ...], Fit]]
+def _informative_missing(
+    candidates: Candidates, response: Response, ranked: list[tuple[tuple[int, ...], MappingFit]]
 ) -> dict[tuple[int, ...], list[int]]:
-    """Name each stand-in's columns in whose gaps it does better than those after it would."""
-    telling, later = {}, np.full(aim.values.size, aim.plain)
+    """Name each stand-in's columns in whose NaNs it does better than those after it would."""
+    informative, later = {}, np.full(response.values.size, response.plain)
     for members, fit in reversed(ranked):
-        gains = aim.losses(later) - aim.losses(fit.held_out)
-        gaps = {x: ~np.isfinite(candidates.values[x]) for x in members}
-        telling[members] = [x for x in members if _clearly_positive(gains[gaps[x][aim.known]])]
-        passed_on = [gaps[x] for x in members if x not in telling[members]]
+        gains = response.losses(later) - response.losses(fit.held_out)
+        missing = {x: ~np.isfinite(candidates.values[x]) for x in members}
+        informative[members] = [
+            x for x in members if _clearly_positive(gains[missing[x][response.known]])
+        ]
+        passed_on = [missing[x] for x in members if x not in informative[members]]
         later = np.where(np.any(passed_on, axis=0), later, fit.held_out)
-    return telling
+    return informative
 
 
 def _clearly_positive(gains: Floats) -> bool:
-    return gains.size >= _LEAST_GAPS and bool(gains.mean() > gains.std() / gains.size**0.5)
+    return gains.size >= _LEAST_MISSING and bool(gains.mean() > gains.std() / gains.size**0.5)
 
 
 class _Trials:
     """The mappings tried for one lost column."""
 
-    def __init__(self, candidates: Candidates, lost: int, aim: Aim, allowed: Flags) -> None:
-        self._candidates, self._lost, self._aim, self._allowed = candidates, lost, aim, allowed
-        self._singles: dict[int, Fit] = {}
+    def __init__(
+        self, candidates: Candidates, lost: int, response: Response, allowed: Flags
+    ) -> None:
+        self._candidates, self._lost, self._response, self._allowed = (
+            candidates,
+            lost,
+            response,
+            allowed,
+        )
+        self._singles: dict[int, MappingFit] = {}
         # The best of so many useless columns would seem to take this share off an error.
-        self._luck = math.exp(2 * math.log(chance_bar(int(allowed.sum()))) / aim.known.sum())
+        self._luck = math.exp(2 * math.log(bonferroni(int(allowed.sum()))) / response.known.sum())
 
-    def run(self) -> dict[tuple[int, ...], Fit]:
+    def run(self) -> dict[tuple[int, ...], MappingFit]:
         """Return the columns and pairs that beat a constant, and chance."""
-        candidates, aim = self._candidates, self._aim
-        shortlist = candidates.informative(aim.classes(aim.values), self._allowed, _SINGLES + 1)
-        shortlist += candidates.correlated(aim, self._allowed, _SINGLES)
+        candidates, response = self._candidates, self._response
+        shortlist = candidates.informative(
+            response.classes(response.values), self._allowed, _SINGLES + 1
+        )
+        shortlist += candidates.correlated(response, self._allowed, _SINGLES)
         errors = {place: self._single(place).error for place in shortlist}
         pairable = self._allowed.copy()
         pairable[[place for place, error in errors.items() if error < _EXACT]] = False
         leaders = sorted((x for x in errors if pairable[x]), key=lambda x: (errors[x], x))[:2]
-        pairs = candidates.linear_pairs(aim, pairable, _PAIRS)
+        pairs = candidates.linear_pairs(response, pairable, _PAIRS)
         for leader in filter(candidates.has_few_levels, leaders):
             others = pairable & (np.arange(pairable.size) != leader)
-            if aim.nominal or errors[leader] > self._luck:
-                partners = candidates.informative(aim.classes(aim.values), others, 2, leader)
+            if response.nominal or errors[leader] > self._luck:
+                partners = candidates.informative(
+                    response.classes(response.values), others, 2, leader
+                )
             else:
-                misses = aim.values - self._singles[leader].held_out
-                partners = candidates.informative(aim.classes(misses), others, 2)
+                misses = response.values - self._singles[leader].held_out
+                partners = candidates.informative(response.classes(misses), others, 2)
             pairs += [(min(leader, x), max(leader, x)) for x in partners]
-        fits: dict[tuple[int, ...], Fit] = {}
+        fits: dict[tuple[int, ...], MappingFit] = {}
         for pair in dict.fromkeys(pairs):
-            fit = fit_grid(aim, [candidates.source(place, paired=True) for place in pair])
+            fit = fit_grid(response, [candidates.source(place, paired=True) for place in pair])
             if self._useful(fit):
                 alone = min(1, *(self._single(place).error for place in pair))
                 if fit.error < alone * min(self._luck, 0.98) and alone >= _EXACT:
                     fits[pair] = fit
         return fits | {(x,): fit for x, fit in self._singles.items() if self._useful(fit)}
 
-    def _useful(self, fit: Fit) -> bool:
+    def _useful(self, fit: MappingFit) -> bool:
         return fit.error < min(1 - _LEAST_FIDELITY, self._luck)
 
-    def _single(self, place: int) -> Fit:
+    def _single(self, place: int) -> MappingFit:
         if place not in self._singles:
             values, kind = self._candidates.values[place], self._candidates.kinds[place]
             if self._candidates.equal(place, self._lost):  # screening spares a copy that is kept
-                fit = Fit([], np.empty((0, 1)), Output(), values, 0.0)
+                fit = MappingFit([], np.empty((0, 1)), Output(), values, 0.0)
             elif kind in NOMINAL_KINDS:
-                fit = fit_lookup(self._aim, values)
+                fit = fit_lookup(self._response, values)
             else:
-                fit = fit_grid(self._aim, [self._candidates.source(place, paired=False)])
-                if fit.error < 0.01 and not self._aim.output.choices:
+                fit = fit_grid(self._response, [self._candidates.source(place, paired=False)])
+                if fit.error < 0.01 and not self._response.output.choices:
                     # Another unit for the same thing also holds beyond the range seen at fit.
-                    line = fit_grid(self._aim, [Source.of(values, kind, 2, line=True)])
+                    line = fit_grid(self._response, [Predictor.of(values, kind, 2, line=True)])
                     fit = line if line.error < max(1.1 * fit.error, 1e-9) else fit
             self._singles[place] = fit
         return self._singles[place]

@@ -1,34 +1,36 @@
 """Wraps a selector, so that a model keeps working when a kept column is lost."""
 
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from roughcut.errors import InputError, RoughcutWarning, check_count
+from roughcut.deploy.rebuild import rebuild
+from roughcut.deploy.series import storage_of
+from roughcut.docstrings import documented
+from roughcut.errors import InputError, check_count, warn
 from roughcut.kernels.workers import Workers
 from roughcut.methods.auto.selector import AutoSelector
 from roughcut.methods.base import Selector
 from roughcut.methods.recipes import check_complete
 from roughcut.methods.stand_ins.search import find_stand_ins
-from roughcut.results.rebuild import rebuild
+from roughcut.prepare.sample import seed_of, take_excerpt
+from roughcut.prepare.screening import screen
+from roughcut.prepare.target import with_target
 from roughcut.results.selection import Reason, Selection, Verdict
-from roughcut.table.build import storage_of
-from roughcut.table.convert import as_table, require_in_memory, split_target, with_target
-from roughcut.table.excerpt import take_excerpt
-from roughcut.table.frames import is_lazy, library_of, take_named
+from roughcut.sources.frames import is_lazy, library_of, require_in_memory, split_off, take_named
+from roughcut.sources.memory import as_table
 from roughcut.table.schema import Schema, as_list
-from roughcut.table.screening import screen
-from roughcut.table.seeds import seed_of
-from roughcut.table.table import Table
+from roughcut.table.table import Table, all_rows
 
 
+@documented
 class StandInSelector(Selector):
     """Select columns, and learn how to rebuild each of them from others.
 
@@ -42,7 +44,7 @@ class StandInSelector(Selector):
     fail_together : list of lists of columns, optional
         Columns that share a source, and so cannot stand in for each other.
     fill_cells : bool, default=False
-        Also fill single gaps in the kept columns that are present.
+        Also fill single missing values in the kept columns that are present.
     max_columns : int, optional
         Seek stand-ins only for so many of the kept columns, best first.
     random_state : int, default=0
@@ -94,7 +96,18 @@ class StandInSelector(Selector):
         return tags
 
     def fit(self, X: Any, y: Any = None, **fit_params: Any) -> Self:
-        """Fit the selector, which gets ``fit_params``, and find the kept columns' stand-ins."""
+        """Fit the selector, and find the kept columns' stand-ins.
+
+        Parameters
+        ----------
+        **fit_params
+            Passed on to the selector.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_complete(self)
         check_count("max_columns", self.max_columns, 0, optional=True)
         self.__dict__.pop("result_", None)
@@ -103,40 +116,40 @@ class StandInSelector(Selector):
         selector = (deepcopy if prefit else clone)(self._unfitted())
         if not hasattr(selector, "get_support"):
             raise InputError(f"{type(selector).__name__} is no selector: it lacks get_support.")
-        columns, target = (X, None) if is_lazy(X) else split_target(X, y)
-        if isinstance(selector, Selector):
-            found: list[Selection] = []
-            selector._afterwards = lambda table, own: found.append(
-                self._with_stand_ins(table, own, target)
-            )
-            try:
-                selector.fit(X, y, **fit_params)
-            finally:
-                del selector._afterwards
-            result, self._excerpt = found[0], selector._excerpt
-        else:
-            require_in_memory(X, type(selector).__name__)
-            selector.fit(columns, _flat(target), **fit_params)
-            with Workers(None) as workers:
-                table = _aimed(as_table(columns, workers), target)
-                result = self._with_stand_ins(table, _outside_result(selector, table), None)
-                self._excerpt = take_excerpt(table)
+        columns, target = (X, None) if is_lazy(X) else split_off(X, y)
+        with Workers(selector.n_jobs if isinstance(selector, Selector) else None) as workers:
+            if isinstance(selector, Selector):
+                signature(selector.fit).bind(X, y, **fit_params)
+                table = selector.open_table(X, y, workers, **fit_params)
+                result = selector.fit_table(table).result_
+            else:
+                require_in_memory(X, type(selector).__name__)
+                selector.fit(columns, _flat(target), **fit_params)
+                table = _with_target(as_table(columns, workers), target)
+                result = _outside_result(selector, table)
+            result = self._with_stand_ins(_with_target(table, target), result)
+            self._excerpt = take_excerpt(table)
         if result.schema.named:
             storage = storage_of(take_named(X, result.selected))
             result = replace(result, storage=dict(zip(result.kept, storage.values(), strict=True)))
-        self.selector_ = selector
-        self._remember(result.schema, library_of(X))
+        self.selector_, self._library = selector, library_of(X)
         self._adopt(result)
-        return self
+        return self._finish(fit_params)
 
     def transform(self, X: Any) -> Any:
-        """Return the kept columns, with a warning for each absent one that had to be rebuilt."""
+        """Return the kept columns, with a warning for each absent one that had to be rebuilt.
+
+        Returns
+        -------
+        frame or array
+            The kept columns, present or rebuilt.
+        """
         result = self._fitted("result_")
         if not result.kept:
             return super().transform(X)
         rebuilt, messages = rebuild(result, X, fill_cells=self.fill_cells)
         for message in messages:
-            warnings.warn(message, RoughcutWarning, stacklevel=3)
+            warn(message)
         return self._for_output(rebuilt)
 
     def _unfitted(self) -> Any:
@@ -154,12 +167,10 @@ class StandInSelector(Selector):
             self.selector_ = clone(selector)._restore(own, library)
         return super()._restore(result, library)
 
-    def _with_stand_ins(self, table: Table, result: Selection, y: Any) -> Selection:
+    def _with_stand_ins(self, table: Table, result: Selection) -> Selection:
         sources = self._sources(table.schema)
         sought = result.kept[: self.max_columns]
-        found = find_stand_ins(
-            _aimed(table, y), result, sought, sources, seed_of(self.random_state)
-        )
+        found = find_stand_ins(table, result, sought, sources, seed_of(self.random_state))
         notes = result.notes + [note for note in table.notes if note not in result.notes]
         if len(sought) < len(result.kept):
             notes.append(f"Stand-ins were sought for the first {len(sought):,} kept columns only.")
@@ -175,11 +186,11 @@ class StandInSelector(Selector):
         return [set(schema.find(group, "fail_together")) for group in groups]
 
 
-def _aimed(table: Table, y: Any) -> Table:
+def _with_target(table: Table, y: Any) -> Table:
     """Attach a target that the table lacks, unless it is of no use, as with several columns."""
     if y is not None and table.target is None:
         with suppress(InputError):
-            return with_target(table, y)
+            return with_target(all_rows(table), y)
     return table
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from roughcut.arrays import Floats
-from roughcut.methods.stand_ins.fitting import Fit
-from roughcut.methods.stand_ins.scales import Aim, Source
+from roughcut.methods.stand_ins.fitting import MappingFit
+from roughcut.methods.stand_ins.scales import Predictor, Response
 
 _STRENGTH = 0.3
 _LIKELY, _SURE = 0.5, 2.0  # in standard errors
@@ -14,10 +14,10 @@ _NEGLIGIBLE = 0.005  # as a share of the error
 _CLOSE = 0.4  # the error of a stand-in with a fidelity of 0.6
 
 
-class Judge:
+class TargetModel:
     """An additive model of the target on kept columns, which predicts each row from the others."""
 
-    def __init__(self, target: Aim, kept: Sequence[Source]) -> None:
+    def __init__(self, target: Response, kept: Sequence[Predictor]) -> None:
         self._target, self._kept = target, kept
         self._roots = [_root(0.01 * x.straight + _STRENGTH * x.bent) for x in kept]
         blocks = [x.blend.read(root) for x, root in zip(kept, self._roots, strict=True)]
@@ -28,7 +28,7 @@ class Judge:
         pull = np.einsum("ij,ij->i", self._reach, design)
         self._misses = (target.scores - design @ self._weights) / (1 - pull)[:, None]
 
-    def approves(self, place: int, lost: Aim, fits: Sequence[Fit]) -> list[bool]:
+    def approves(self, place: int, lost: Response, fits: Sequence[MappingFit]) -> list[bool]:
         """Tell, for each way to rebuild a kept column, whether it beats the plain fill.
 
         If this model cannot tell the real column from the plain fill either, a close stand-in

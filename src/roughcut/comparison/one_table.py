@@ -1,0 +1,206 @@
+"""The selectors of a comparison on one table: its folds, each fold's round, and the tally."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+
+from roughcut.comparison.refit import Data
+from roughcut.errors import InputError, check_count
+from roughcut.kernels.workers import Workers
+from roughcut.results.comparison import ALL_COLUMNS, Setting, Trial
+from roughcut.scoring.folds import Fold, Units, mean_and_error, time_folds
+from roughcut.scoring.purity import held_out_purity
+from roughcut.scoring.scorer import Scorer, choose_metric
+from roughcut.sources.column import read_vector
+from roughcut.sources.frames import split_off
+from roughcut.table.schema import REGRESSION, Kind
+from roughcut.table.table import GROUP, TARGET, MemoryTable
+
+_RANDOM_DRAWS = 2
+# Selectors see all training rows, but the default judge needs no more than these.
+_MOST_SCORED = 100_000
+
+
+class Options(NamedTuple):
+    """The options of ``compare`` that hold for every table."""
+
+    cv: Any
+    repeats: int | None
+    groups: Any
+    time: Any
+    model: Any
+    metric: str | None
+    seed: int
+    reading: dict[str, Any]
+
+
+class Entry(NamedTuple):
+    """One method in one fold."""
+
+    figures: dict[str, float]
+    warnings: Sequence[str] = ()
+    failure: str | None = None
+
+
+class FoldScores(NamedTuple):
+    """One fold: each method's entry, and the score of a constant prediction."""
+
+    entries: dict[str, Entry]
+    constant: float
+
+
+@dataclass(frozen=True)
+class TableComparison:
+    """What every fold of a table needs. ``split`` says in words how the folds were made."""
+
+    data: Data
+    selectors: dict[str, Any]
+    folds: list[Fold]
+    split: str
+    model: Any
+    metric: str
+    with_purity: bool
+    seed: int
+
+    @classmethod
+    def of(cls, X: Any, y: Any, selectors: dict[str, Any], options: Options) -> Self:
+        """Read and split a table."""
+        model, metric = options.model, options.metric
+        if y is None:
+            raise InputError("compare needs y, even for label-free methods: it scores them by it.")
+        X, time = split_off(X, options.time, "named in time")
+        data = Data.read(X, y, options.groups, **options.reading)
+        target = data.table.target
+        assert target is not None
+        numeric = target.task == REGRESSION
+        if model is not None and not (is_regressor if numeric else is_classifier)(model):
+            raise InputError(
+                f"The task is {target.task}, which {type(model).__name__} cannot do; "
+                "pass another model, or set task."
+            )
+        folds, split = _split(data, time, options)
+        if model is None and any(fold.train.size > _MOST_SCORED for fold in folds):
+            split += f", scored on samples of {_MOST_SCORED:,}"
+        label_free = [
+            not numeric and data.is_label_free(x, folds[0].train) for x in selectors.values()
+        ]
+        if metric is None and model is None and all(label_free):
+            metric = "purity"
+        if metric != "purity" or numeric:
+            metric = choose_metric(target, metric)
+        with_purity = metric == "purity" or any(label_free)
+        return cls(data, selectors, folds, split, model, metric, with_purity, options.seed)
+
+    def score_fold(self, fold: Fold) -> FoldScores:
+        """Select on a fold's training rows, and score on its test rows."""
+        with Workers(None) as workers:
+            return self._score_fold(replace(self.data.table, workers=workers), fold)
+
+    def _score_fold(self, table: MemoryTable, fold: Fold) -> FoldScores:
+        scored_on = fold
+        rng = np.random.default_rng([self.seed, int(fold.test[0])])
+        if self.model is None and fold.train.size > _MOST_SCORED:
+            drawn = (rng.choice(x, min(x.size, _MOST_SCORED), replace=False) for x in fold)
+            scored_on = Fold(*map(np.sort, drawn))
+        scorer = Scorer(table, scored_on, self.model, self.seed)
+        draws = [rng.permutation(table.schema.tie_order).tolist() for _ in range(_RANDOM_DRAWS)]
+
+        def score(columns: Sequence[int], metric: str) -> float:
+            if metric == "purity":
+                return held_out_purity(table, scored_on, columns, self.seed)
+            return scorer.scores(columns).get(metric, np.nan)
+
+        def measure(columns: Sequence[int]) -> dict[str, float]:
+            metrics = {self.metric, "accuracy", *(["purity"] if self.with_purity else [])}
+            return {"size": len(columns)} | {metric: score(columns, metric) for metric in metrics}
+
+        entries = {}
+        for name, selector in self.selectors.items():
+            try:
+                choice = self.data.choose(selector, fold.train)
+            except Exception as error:  # another library's selector may raise anything
+                cause = next(iter(str(error).strip().splitlines()), "")
+                known = isinstance(error, InputError)
+                entries[name] = Entry(
+                    {}, (), cause if known else f"{type(error).__name__}: {cause}"
+                )
+                continue
+            at_random = np.mean([score(draw[: len(choice.columns)], self.metric) for draw in draws])
+            figures = measure(choice.columns) | {
+                "random": float(at_random),
+                "seconds": choice.seconds,
+            }
+            entries[name] = Entry(figures, choice.warnings)
+        entries[ALL_COLUMNS] = Entry(measure(range(table.n_columns)))
+        return FoldScores(entries, score([], self.metric))
+
+    def trials(self, table: str, by_fold: list[FoldScores]) -> list[Trial]:
+        """Average each method's by_fold."""
+        return [
+            self._trial(Trial(table, method, self.metric), [x.entries[method] for x in by_fold])
+            for method in by_fold[0].entries
+        ]
+
+    def setting(self, by_fold: list[FoldScores]) -> Setting:
+        """Describe the table and its folds."""
+        table = self.data.table
+        constant, _ = mean_and_error([x.constant for x in by_fold], self.folds)
+        if np.isnan(constant):
+            raise InputError(
+                f"No fold holds two different targets, so {self.metric} is undefined. "
+                "Use fewer folds or, for classes, the metric 'accuracy'."
+            )
+        return Setting(table.n_rows, table.n_columns, self.metric, self.split, constant)
+
+    def _trial(self, blank: Trial, entries: list[Entry]) -> Trial:
+        if failures := [entry.failure for entry in entries if entry.failure]:
+            return blank._replace(failure=failures[0])
+
+        def over_folds(figure: str) -> list[float]:
+            return [entry.figures.get(figure, np.nan) for entry in entries]
+
+        def mean(figure: str) -> float | None:
+            return _known(mean_and_error(over_folds(figure), self.folds)[0])
+
+        size, accuracy = mean("size"), mean("accuracy")
+        return blank._replace(
+            score=mean(self.metric),
+            standard_error=_known(mean_and_error(over_folds(self.metric), self.folds)[1]),
+            random_score=mean("random"),
+            size=size,
+            accuracy=accuracy,
+            # With under one column on average, the ratio would reward choosing nothing.
+            accuracy_per_column=accuracy / size
+            if accuracy is not None and size and size >= 1
+            else None,
+            purity=mean("purity"),
+            seconds=_known(float(np.median(over_folds("seconds")))),
+        )
+
+
+def _split(data: Data, time: Any, options: Options) -> tuple[list[Fold], str]:
+    cv, repeats, seed = options.cv, options.repeats, options.seed
+    table = data.table
+    groups = table.values([GROUP])[0] if table.has(GROUP) else None
+    if time is not None and (groups is not None or hasattr(cv, "split")):
+        raise InputError("time sets the folds, so it cannot go with groups or with a splitter.")
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        y = table.values([TARGET])[0]
+        folds = [Fold(*rows) for rows in cv.split(y[:, None], y, groups)]
+        return folds, f"{len(folds)} folds by {type(cv).__name__}"
+    check_count("cv", cv, 2)
+    check_count("repeats", repeats, 1, optional=True)
+    if time is None:
+        return Units.of(table).repeated_folds(cv, seed, repeats)
+    column = read_vector(time, "time", np.shape(data.X)[0])[1]
+    if column.kind == Kind.CATEGORY:
+        raise InputError(f"time must hold dates or numbers, not {(column.labels or [''])[0]!r}.")
+    times = column.values if table.rows is None else column.values[table.rows]
+    return time_folds(times.astype(float), cv), f"{cv} folds in time order"
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else value

@@ -1,0 +1,1 @@
+"""The saved file, applying it to new rows, and rebuilding lost columns."""

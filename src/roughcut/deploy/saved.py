@@ -1,0 +1,175 @@
+"""Writes and reads a saved selector. Reading needs no scikit-learn."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from roughcut.deploy.json_values import Recipe, decode, encode
+from roughcut.errors import InputError
+from roughcut.files.write import replacing
+from roughcut.results.selection import Reason, Selection, SizeCurve, Verdict
+from roughcut.results.stand_ins import Axis, Mapping, Output, StandIn
+from roughcut.table.schema import Kind, Schema
+
+FORMAT, VERSION = "roughcut selector", 1
+_LONGEST_LINE = 200
+_NO_DIGEST = "?" * 64
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
+_LAID_OUT = ("schema", "verdicts", "curve", "stand_ins", "storage")
+_PLAIN = [field.name for field in fields(Selection) if field.name not in _LAID_OUT]
+
+
+class Saved(NamedTuple):
+    """A selector's settings, what it found, and the library of the frame it was fitted on."""
+
+    recipe: Recipe
+    library: str
+    result: Selection
+
+
+def write_saved(saved: Saved, path: Path) -> None:
+    """Write the file whole or not at all."""
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "sha256": _NO_DIGEST,
+        "selector": encode(saved.recipe._asdict()),
+        "library": saved.library,
+        "selection": write_selection(saved.result),
+    }
+    text = _lay_out(document, "") + "\n"
+    text = text.replace(_NO_DIGEST, _digest(text), 1)
+    with replacing(path) as draft:
+        draft.write_text(text, "utf-8", errors="backslashreplace")
+
+
+def read_saved(path: Path) -> Saved:
+    """Read a file that ``write_saved`` wrote, or say why it cannot be used."""
+    name = repr(str(path))
+    try:
+        document = json.loads(text := path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name} is damaged, or is not a saved selector: it is not JSON ({error})."
+        ) from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{name} is not a saved selector; those come from save() or --save.")
+    version, digest = document.get("version"), document.get("sha256")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{name} has format version {version}, newer than the {VERSION} that this roughcut "
+            "reads. Upgrade roughcut."
+        )
+    damaged = InputError(f"{name} is damaged: it was changed after it was saved. Save it again.")
+    try:
+        if version == VERSION and digest == _digest(text):
+            recipe = Recipe(**decode(document["selector"]))
+            return Saved(recipe, document["library"], read_selection(document["selection"]))
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        raise damaged from error
+    raise damaged
+
+
+def _digest(text: str | bytes) -> str:
+    """Hash the content, so that other line ends, indentation or a 1 for a 1.0 do no harm."""
+    content = json.loads(text, parse_int=float)
+    del content["format"], content["version"], content["sha256"]
+    canonical = json.dumps(content, sort_keys=True, check_circular=False)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def _lay_out(value: Any, margin: str) -> str:
+    """Indent as usual, but keep lists of numbers and short objects on one line."""
+    inner = margin + "  "
+    listing = isinstance(value, list) and value and isinstance(value[0], dict | str)
+    if not (listing or isinstance(value, dict)):
+        return _ONE_LINE.encode(value)
+    # The file itself and its selection are long, and encoding them whole just to see so is slow.
+    long = not margin or len(value) > _LONGEST_LINE or "kept" in value
+    if not long and len(line := _ONE_LINE.encode(value)) <= _LONGEST_LINE:
+        return line
+    if listing:
+        parts = (_lay_out(item, inner) for item in value)
+    else:
+        parts = (f"{_lay_out(key, '')}: {_lay_out(item, inner)}" for key, item in value.items())
+    opening, closing = "[]" if listing else "{}"
+    return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{margin}{closing}"
+
+
+def write_selection(result: Selection) -> dict[str, Any]:
+    """Return a selection in types that JSON knows."""
+    schema, stand_ins = result.without_rows().schema, result.stand_ins or {}
+    columns: list[dict[str, Any]] = [
+        {"name": name, "kind": kind, "reason": verdict.reason, "note": verdict.note}
+        for name, kind, verdict in zip(
+            encode(schema.names), schema.kinds, result.verdicts, strict=True
+        )
+    ]
+    where_they_apply: dict[str, Iterable[tuple[int, Any]]] = {
+        "score": enumerate(verdict.score for verdict in result.verdicts),
+        "covered_by": enumerate(verdict.covered_by for verdict in result.verdicts),
+        "labels": schema.labels.items(),
+        "gap_codes": schema.gap_codes.items(),
+        "storage": result.storage.items(),
+        "stand_ins": ((x, list(map(_write_stand_in, found))) for x, found in stand_ins.items()),
+    }
+    for key, values in where_they_apply.items():
+        for position, value in values:
+            if value is not None:
+                columns[position][key] = encode(value)
+    document = {name: getattr(result, name) for name in _PLAIN}
+    document["curve"] = result.curve._asdict() if result.curve else None
+    document |= {"named": schema.named, "has_stand_ins": result.stand_ins is not None}
+    return encode(document) | {"columns": columns}
+
+
+def read_selection(document: dict[str, Any]) -> Selection:
+    """Undo ``write_selection``."""
+    document = decode(document)
+    columns = document["columns"]
+
+    def gather(key: str) -> dict[int, Any]:
+        return {position: entry[key] for position, entry in enumerate(columns) if key in entry}
+
+    names, kinds = [x["name"] for x in columns], [Kind(x["kind"]) for x in columns]
+    stand_ins = {
+        kept: [_read_stand_in(one, names) for one in columns[kept]["stand_ins"]]
+        for kept in document["kept"]
+        if "stand_ins" in columns[kept]
+    }
+    return Selection(
+        schema=Schema(names, document["named"], kinds, gather("labels"), gather("gap_codes")),
+        verdicts=[
+            Verdict(Reason(x["reason"]), x["note"], x.get("score"), x.get("covered_by"))
+            for x in columns
+        ],
+        curve=SizeCurve(**document["curve"]) if document["curve"] else None,
+        stand_ins=stand_ins if document["has_stand_ins"] else None,
+        storage=gather("storage"),
+        **{name: document[name] for name in _PLAIN if name in document},
+    )
+
+
+def _write_stand_in(stand_in: StandIn) -> dict[str, Any]:
+    mapping = stand_in.mapping
+    return stand_in.summary() | {
+        "sources": list(stand_in.sources),
+        "reads_gaps": list(stand_in.reads_gaps),
+        "axes": [axis._asdict() for axis in mapping.axes],
+        "output": mapping.output._asdict() | {"choices": list(mapping.output.choices)},
+        "table": mapping.table,
+    }
+
+
+def _read_stand_in(entry: dict[str, Any], names: list[Any]) -> StandIn:
+    output = Output(**entry["output"] | {"choices": entry["output"]["choices"] or ()})
+    mapping = Mapping([Axis(**axis) for axis in entry["axes"]], entry["table"], output)
+    sources = tuple(entry["sources"])
+    columns = tuple(names[source] for source in sources)
+    reads_gaps = tuple(entry["reads_gaps"])
+    return StandIn(columns, entry["fidelity"], entry["duplicate"], sources, mapping, reads_gaps)

@@ -1,1 +1,0 @@
-"""Measures what a report shows. Nothing here runs during a fit."""

@@ -1,0 +1,139 @@
+"""Shows a selection in the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+
+from roughcut.report.terminal import grid, plain
+from roughcut.results.selection import Selection, group_labels, groups_of
+
+_MOST_LISTED = 60
+_MOST_RANGES = 6
+_MOST_ROWS, _MOST_NAMES, _MOST_STAND_INS = 60, 12, 3
+
+
+def show_selection(console: Console, result: Selection) -> None:
+    """Print the kept columns, the reason for each of the others, and why the search ended."""
+    records = result.explanation()
+    aim = f" for {result.target!r} ({result.task})" if result.target else ""
+    headline = (
+        f"Kept {len(result.kept):,} of {len(records):,} columns{aim}, {result.n_rows:,} rows."
+    )
+    console.print(plain(headline, "bold"))
+    if result.kept:
+        console.print()
+        console.print(_kept_table(result))
+        if "intervals" in result.details:
+            console.print()
+            console.print(_ranges_table(result))
+    dropped = [record for record in records if not record["kept"]]
+    if dropped:
+        counts = Counter(record["reason"] for record in dropped)
+        dropped.sort(key=lambda row: (counts[row["reason"]], row["reason"], -(row["score"] or 0)))
+        listed = dropped[:_MOST_LISTED]
+        console.print()
+        console.print(
+            grid(
+                ["Dropped", "Reason", "Why"],
+                ([x["column"], x["reason"], x["note"]] for x in listed),
+            )
+        )
+        if rest := Counter(record["reason"] for record in dropped[_MOST_LISTED:]):
+            tally = ", ".join(f"{count:,} {reason}" for reason, count in rest.items())
+            console.print(plain(f"... and {tally}. --json lists every column.", "dim"))
+    console.print()
+    for line in (result.stop, *result.notes):
+        console.print(plain(line))
+
+
+def _kept_table(result: Selection) -> Table:
+    schema = result.schema
+    scores = [result.verdicts[column].score for column in result.kept]
+    columns: dict[str, Sequence[object]] = {
+        "#": range(1, len(scores) + 1),
+        "Kept": result.selected,
+        "Kind": [schema.kinds[column] for column in result.kept],
+        result.score_name.capitalize(): [None if x is None else f"{x:.3g}" for x in scores],
+    }
+    if result.curve:
+        title = f"Leave-one-out {result.curve.metric}"
+        columns[title] = [f"{x:.3f}" for x in result.curve.scores[1:]]
+    if "intervals" not in result.details and any(name in result.bins for name in result.selected):
+        cuts = (result.bins.get(name, []) for name in result.selected)
+        columns["Cut at"] = [", ".join(f"{cut:.5g}" for cut in own) for own in cuts]
+    return grid(list(columns), zip(*columns.values(), strict=False))
+
+
+def _ranges_table(result: Selection) -> Table:
+    """List the largest value ranges that point to one class, for the best kept columns."""
+    rows: list[Sequence[object]] = []
+    for column in result.kept[:_MOST_LISTED]:
+        ranges, name = result.details["intervals"][column], result.schema.names[column]
+        largest = sorted(range(len(ranges)), key=[-x["rows"] for x in ranges].__getitem__)
+        for place, found in enumerate(ranges[number] for number in sorted(largest[:_MOST_RANGES])):
+            tally = f"{found['class_rows']:,} of {found['rows']:,}"
+            rows.append([None if place else name, found["range"], found["class"], tally])
+        if len(ranges) > _MOST_RANGES:
+            rows.append([None, f"... and {len(ranges) - _MOST_RANGES:,} more", None, None])
+    return grid(["Column", "Range", "Points to", "Rows"], rows)
+
+
+def show_stand_ins(console: Console, result: Selection) -> None:
+    """Print the best stand-ins of each kept column, if any were sought."""
+    found = result.stand_ins_by_name
+    rows = [
+        (
+            name,
+            ", ".join(
+                f"{' + '.join(map(str, x.columns))} ({x.fidelity:.2f})"
+                for x in own[:_MOST_STAND_INS]
+            ),
+        )
+        for name, own in found.items()
+        if own
+    ]
+    if found:
+        console.print()
+    if rows:
+        console.print(grid(["If lost", "Stand-ins (fidelity, 0 to 1)"], rows[:_MOST_ROWS]))
+        _show_rest(console, len(rows))
+    if alone := [name for name, own in found.items() if not own]:
+        console.print(plain(f"Nothing can stand in for {_some(alone)}."))
+
+
+def show_groups(console: Console, result: Selection) -> None:
+    """Print the groups of an ``AttributeClustering``, and the columns that are in none."""
+    groups, records = groups_of(result), result.explanation()
+    shared = [group for group in groups if len(group.members) > 1]
+    headline = f"Kept {len(groups):,} of {len(records):,} columns, {result.n_rows:,} rows."
+    console.print(plain(headline, "bold"))
+    if shared:
+        rows = [(x.representative, len(x.members), _some(x.members[1:])) for x in shared]
+        console.print()
+        console.print(grid(["Kept", "Size", "Grouped with it, nearest first"], rows[:_MOST_ROWS]))
+        _show_rest(console, len(rows))
+    if alone := [group.representative for group in groups if len(group.members) == 1]:
+        console.print()
+        console.print(plain(f"Kept, standing alone: {_some(alone, _MOST_ROWS)}."))
+    labels = group_labels(result)
+    if aside := [x for x, label in zip(records, labels, strict=True) if label < 0]:
+        reasons = ([x["column"], x["reason"], x["note"]] for x in aside[:_MOST_ROWS])
+        console.print()
+        console.print(grid(["Set aside", "Reason", "Why"], reasons))
+        _show_rest(console, len(aside))
+    show_stand_ins(console, result)
+    console.print()
+    for line in (result.stop, *result.notes):
+        console.print(plain(line))
+
+
+def _some(names: Sequence[object], most: int = _MOST_NAMES) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
+
+
+def _show_rest(console: Console, count: int) -> None:
+    if count > _MOST_ROWS:
+        console.print(plain(f"... and {count - _MOST_ROWS:,} more. --json lists all.", "dim"))

@@ -1,0 +1,1 @@
+"""Folds, metrics and models: every held-out score comes from here."""

@@ -1,0 +1,1 @@
+"""Frames, arrays, sparse matrices, streams and Dask, each as a ``Table``."""

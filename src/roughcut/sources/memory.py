@@ -1,0 +1,198 @@
+"""Builds a MemoryTable from whatever the caller passed."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roughcut.arrays import Array
+from roughcut.errors import InputError
+from roughcut.kernels.workers import Workers
+from roughcut.sources.column import (
+    Column,
+    as_category,
+    blank_codes,
+    holds_plain_numbers,
+    read_column,
+    relabel,
+    spelled_like,
+)
+from roughcut.sources.frames import (
+    as_matrix,
+    column_at,
+    column_names,
+    is_sparse,
+    library_of,
+    locate_columns,
+    require_in_memory,
+    split_columns,
+    take_columns,
+)
+from roughcut.sources.sparse import by_columns, dense_column, sparse_table
+from roughcut.table.schema import Kind, Name, Schema, as_list, find_columns
+from roughcut.table.store import Store
+from roughcut.table.table import MemoryTable
+
+# A frame's matrix may be a copy, which only many short columns repay.
+_LEAST_COLUMNS, _MOST_ROWS = 64, 20_000
+_POLARS_NUMBERS = frozenset(
+    {"Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))}
+)
+
+
+def as_table(
+    data: Any, workers: Workers, *, categorical: Any = None, missing_values: Any = None
+) -> MemoryTable:
+    """Read a frame or array. Plain numbers stay in the caller's memory."""
+    require_in_memory(data, "This method")
+    names = column_names(data)
+    named = names is not None
+    if names is None:
+        data = as_matrix(data)
+        names = list(range(data.shape[1]))
+    n_rows = data.shape[0]
+    if not names:
+        raise InputError(
+            f"X has 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required."
+        )
+    if not n_rows:
+        raise InputError("The table has no rows.")
+    if is_sparse(data):
+        labelled = find_columns(names, categorical, "categorical")
+        return sparse_table(data, workers, labelled, read_missing_codes(names, missing_values))
+    matrix, others = split_numbers(data)
+    columns = {position: read_column(series) for position, series in others.items()}
+
+    def column(position: int) -> Column:
+        return (
+            columns[position]
+            if matrix is None or position in columns
+            else Column(Kind.NUMBER, matrix[:, position])
+        )
+
+    gap_codes = read_missing_codes(names, missing_values)
+    for position, codes in gap_codes.items():
+        columns[position] = blank_codes(column(position), codes)
+    for position in find_columns(names, categorical, "categorical"):
+        columns[position] = as_category(column(position))
+    kinds = [Kind.NUMBER] * len(names)
+    for position, read in columns.items():
+        kinds[position] = read.kind
+    labels = {j: read.labels for j, read in columns.items() if read.labels is not None}
+    store = Store(matrix, {j: read.values for j, read in columns.items()})
+    return MemoryTable(Schema(names, named, kinds, labels, gap_codes), store, n_rows, workers)
+
+
+def conform(
+    data: Any,
+    schema: Schema,
+    columns: Sequence[int],
+    workers: Workers,
+    owner: str,
+    *,
+    mark_unseen: bool = False,
+) -> MemoryTable:
+    """Read ``columns`` of new rows as they were read at fit.
+
+    An unseen category is a missing value. With ``mark_unseen``, an unordered one gets the code
+    after a missing value's.
+    """
+    require_in_memory(data, owner)
+    data, positions = locate_columns(data, schema.names, schema.named, columns, owner)
+    if isinstance(data, np.ndarray):
+        as_before = not (schema.labels or schema.gap_codes or np.ma.isMaskedArray(data))
+        if as_before and holds_plain_numbers(data):
+            return MemoryTable(schema, Store(data), len(data), workers)
+        series = [data[:, position] for position in positions]
+    elif is_sparse(data):
+        if not (schema.labels or schema.gap_codes):
+            return replace(sparse_table(data, workers, [], {}), schema=schema)
+        stored = by_columns(take_columns(data, positions), {})
+        series = [dense_column(stored, place) for place in range(len(positions))]
+    elif not is_short_and_wide(data.shape[0], len(positions)):
+        series = [column_at(data, position) for position in positions]
+    else:
+        matrix, others = split_numbers(take_columns(data, positions))
+        by_place = others if matrix is None else dict(enumerate(matrix.T)) | others
+        series = list(by_place.values())
+    vectors = {}
+    for position, values in zip(columns, series, strict=True):
+        column = read_column(values)
+        if position in schema.gap_codes:
+            column = blank_codes(column, schema.gap_codes[position])
+        if position in schema.labels:
+            if column.labels:
+                column = column._replace(
+                    labels=spelled_like(column.labels, schema.labels[position])
+                )
+            given, column = column.values, relabel(column, schema.labels[position])
+            if mark_unseen and schema.nominal[position]:
+                unseen = np.isnan(column.values) & ~np.isnan(given)
+                marked = np.where(unseen, len(schema.labels[position]) + 1, column.values)
+                column = column._replace(values=marked)
+        elif column.kind in (Kind.CATEGORY, Kind.ORDERED) and column.labels:
+            raise InputError(
+                f"Column {schema.names[position]!r} held a {schema.kinds[position]} at fit, "
+                f"but now holds {column.labels[-1]!r}."
+            )
+        vectors[position] = column.values
+    return MemoryTable(schema, Store(None, vectors), data.shape[0], workers)
+
+
+def read_missing_codes(names: list[Name], missing_values: Any) -> dict[int, list[Any]]:
+    """Return the codes that stand for a missing value, by the position of their column."""
+    if missing_values is None:
+        return {}
+    if not isinstance(missing_values, Mapping):
+        return dict.fromkeys(range(len(names)), as_list(missing_values))
+    positions = find_columns(names, list(missing_values), "missing_values")
+    return dict(zip(positions, map(as_list, missing_values.values()), strict=False))
+
+
+def is_short_and_wide(n_rows: int, width: int) -> bool:
+    """Tell whether so many columns of a frame are better read as one matrix."""
+    return width >= _LEAST_COLUMNS and 0 < n_rows < _MOST_ROWS
+
+
+def split_numbers(data: Any) -> tuple[Array | None, dict[int, Any]]:
+    """Return a matrix of full width or None, and by position the columns that it does not hold."""
+    if isinstance(data, np.ndarray):
+        plain = not np.ma.isMaskedArray(data) and holds_plain_numbers(data)
+        return (data, {}) if plain else (None, dict(enumerate(data.T)))
+    others, block = _commonest_numbers(data)
+    if block is None:
+        return None, dict(enumerate(split_columns(data)))
+    if not others:
+        return block, {}
+    matrix = np.zeros(data.shape, block.dtype, order="F")
+    matrix[:, np.delete(np.arange(data.shape[1]), others)] = block
+    return matrix, dict(zip(others, split_columns(take_columns(data, others)), strict=True))
+
+
+def _commonest_numbers(frame: Any) -> tuple[list[int], Array | None]:
+    """If most columns have one type of number, return the others' positions and those columns."""
+    library, (n_rows, width) = library_of(frame), frame.shape
+    if library == "pyarrow" or not is_short_and_wide(n_rows, width):
+        return [], None
+    types = frame.dtypes.tolist() if library == "pandas" else list(map(type, frame.dtypes))
+    counts = Counter(types)
+    usual, count = counts.most_common(1)[0]
+    if library == "pandas":
+        plain = isinstance(usual, np.dtype) and usual.kind in "iuf"
+    else:
+        plain = usual.__name__ in _POLARS_NUMBERS
+    if not plain or 2 * count <= width:
+        return [], None
+    others = []
+    if count < width:
+        rare = counts.keys() - {usual}
+        differs = np.array([x in rare for x in types])
+        others = np.flatnonzero(differs).tolist()
+        frame = take_columns(frame, np.flatnonzero(~differs).tolist())
+    block = frame.to_numpy()
+    # polars turns whole numbers with missing values into floats, which may round them.
+    whole = library == "polars" and "Int" in usual.__name__
+    rounded = whole and (abs(block) + 1 == abs(block)).any()
+    return others, block if holds_plain_numbers(block) and not rounded else None

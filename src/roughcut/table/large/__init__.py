@@ -1,1 +1,0 @@
-"""Tables that are read in parts: polars LazyFrames and Dask DataFrames."""

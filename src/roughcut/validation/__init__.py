@@ -1,1 +1,0 @@
-"""Folds, held-out scores and chance levels, shared by all methods."""
