@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import InputError, list_some
-from roughcut.files.cell_format import as_moment
 from roughcut.files.layout import distinct_names
-from roughcut.files.limits import LONGEST_CELL, check_shape, check_width
+from roughcut.files.limits import check_shape, check_width
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
+from roughcut.sources.cells.cell_format import as_moment
+from roughcut.sources.cells.profile import LONGEST_CELL
 
 Lines = Iterator[tuple[int, str]]
 

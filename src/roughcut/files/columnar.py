@@ -7,15 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from roughcut.files.cell_format import conversions
 from roughcut.files.cells import locator
-from roughcut.files.kinds import KindInference
 from roughcut.files.limits import check_shape
 from roughcut.files.options import ReadOptions
-from roughcut.files.profile import CellProfile
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
+from roughcut.sources.cells.cell_format import conversions
+from roughcut.sources.cells.kinds import KindInference
+from roughcut.sources.cells.profile import CellProfile
 from roughcut.sources.stream import batches
 
 

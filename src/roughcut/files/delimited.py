@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from roughcut.files import traits as t
-from roughcut.files.cell_format import CellFormat
 from roughcut.files.cells import Grid
 from roughcut.files.dialect import (
     SEPARATORS,
@@ -30,6 +28,8 @@ from roughcut.files.reading import Reading
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
 from roughcut.progress import advance
+from roughcut.sources.cells import traits as t
+from roughcut.sources.cells.cell_format import CellFormat
 
 _BLOCK_CELLS = 1 << 22
 _MOST_HEAD_CELLS = 1 << 20

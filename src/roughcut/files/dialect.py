@@ -17,9 +17,10 @@ import numpy as np
 
 from roughcut.errors import InputError
 from roughcut.files.layout import COMMENT, head_is_full, usual_width
-from roughcut.files.limits import LONGEST_CELL, check_unpacked, check_width
+from roughcut.files.limits import check_unpacked, check_width
 from roughcut.files.options import ReadOptions
 from roughcut.files.source import FileSource, not_text
+from roughcut.sources.cells.profile import LONGEST_CELL
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 _HEAD_CHARACTERS = 1 << 22

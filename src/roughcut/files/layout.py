@@ -11,9 +11,9 @@ import polars as pl
 
 from roughcut.arrays import Integers
 from roughcut.errors import InputError, list_some
-from roughcut.files import traits as t
 from roughcut.files.limits import check_width
 from roughcut.files.options import ReadOptions
+from roughcut.sources.cells import traits as t
 
 Rows = Sequence[Sequence[str]]
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from roughcut.errors import InputError
 
 MOST_COLUMNS = 1_000_000
-LONGEST_CELL = 10_000_000
 LONGEST_LINE = 1 << 26
 MOST_UNPACKED = 1 << 32
 

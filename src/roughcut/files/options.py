@@ -1,17 +1,16 @@
 """What a user can say about a file, where the file itself leaves doubt."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
-from roughcut.errors import InputError, check_choice, check_count, unknown_column
-from roughcut.files.record import loose_name
+from roughcut.errors import InputError, check_choice, check_count
+from roughcut.sources.cells.options import CellOptions
+from roughcut.sources.cells.options import names_in as names_in
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(CellOptions):
     """The options of ``read_table``. Whatever is left at None is found from the file."""
 
     sheet: str | None = None
@@ -19,14 +18,6 @@ class ReadOptions:
     separator: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
-    decimal: str | None = None
-    day_first: bool | None = None
-    categorical: Sequence[str] = ()
-    missing_values: Mapping[str, Sequence[object]] = field(default_factory=dict)
-    # Columns that will not be used, so that no doubt about them need stop the reading.
-    exclude: Sequence[str] = ()
-    # The kinds that columns had at fit, by name. These are not guessed at again.
-    kinds: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_count("--skip-rows", self.skip_rows, 0, optional=True)
@@ -38,47 +29,5 @@ class ReadOptions:
                 raise InputError(f"--separator takes one character or 'tab', not {mark!r}.")
             object.__setattr__(self, "separator", mark)
 
-    def declared(self, columns: Collection[str]) -> dict[str, str]:
-        """Return the kinds that are not open to guessing."""
-        labelled = names_in(self.categorical, columns) or []
-        for name in labelled:
-            if name not in columns:
-                raise unknown_column(name, columns, "named in --categorical")
-        at_fit = ((name, self._name_at_fit(name)) for name in (columns if self.kinds else ()))
-        kinds = {name: self.kinds[known] for name, known in at_fit if known in self.kinds}
-        return kinds | dict.fromkeys(labelled, "category")
-
-    def matters(self, column: str) -> bool:
-        """Tell whether a column will be used."""
-        if self.kinds:
-            return self._name_at_fit(column) in self.kinds
-        return column not in (names_in(self.exclude, [column]) or ())
-
-    def missing_words(self, column: str) -> list[str]:
-        """Return the user's own marks for a missing value in a column."""
-        codes = self.missing_values.get(column) or self.missing_values.get(
-            self._name_at_fit(column)
-        )
-        return [str(code).strip() for code in codes or ()]
-
-    def _name_at_fit(self, column: str) -> str:
-        """Return the name in ``kinds`` that a column has, but for letter case and outer spaces."""
-        return column if column in self.kinds else self._loose.get(loose_name(column), column)
-
-    @cached_property
-    def _loose(self) -> dict[str, str]:
-        return {loose_name(name): name for name in self.kinds}
-
 
 AS_FOUND = ReadOptions()
-
-
-def names_in(given: Sequence[str] | None, columns: Collection[str]) -> list[str] | None:
-    """Split repeated, comma-separated names. A column's own commas are left alone."""
-    if not given:
-        return None
-    return [
-        name if name in columns else name.strip()
-        for entry in given
-        for name in ([entry] if entry in columns else entry.split(","))
-    ]

@@ -86,10 +86,10 @@ def read_table(
         separator,
         header,
         skip_rows,
-        decimal,
-        day_first,
-        as_list(categorical),
-        {name: as_list(codes) for name, codes in (missing_values or {}).items()},
+        decimal=decimal,
+        day_first=day_first,
+        categorical=as_list(categorical),
+        missing_values={name: as_list(codes) for name, codes in (missing_values or {}).items()},
     )
     return read_file(Path(path), how).frame
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import polars as pl
 
-from roughcut.files.cell_format import CellFormat
 from roughcut.files.record import Record
+from roughcut.sources.cells.cell_format import CellFormat
 from roughcut.sources.frames import take_named
 
 

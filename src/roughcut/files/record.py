@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from roughcut.errors import unknown_column
+from roughcut.sources.cells.options import loose_name as loose_name
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,3 @@ class Record:
             f"{rows}{len(self.kinds):,} columns ({kinds}){skipped}.",
             *self.notes,
         ]
-
-
-def loose_name(text: str) -> str:
-    """Return what is left of a name or label without letter case and outer spaces."""
-    return text.strip().casefold()

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from roughcut.errors import InputError, list_some
-from roughcut.files.limits import LONGEST_CELL, LONGEST_LINE, check_unpacked
+from roughcut.files.limits import LONGEST_LINE, check_unpacked
 from roughcut.progress import advance
+from roughcut.sources.cells.profile import LONGEST_CELL
 
 _PIECE = 1 << 22
 _UNPACK_FIRST = "Unpack it first; a plain file of any size can be streamed."

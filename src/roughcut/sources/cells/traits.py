@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from roughcut.arrays import Flags, Integers
-from roughcut.files.cell_format import DATE_START, MISSING_MARKS, as_moment, as_number
+from roughcut.sources.cells.cell_format import DATE_START, MISSING_MARKS, as_moment, as_number
 
 EMPTY = 1 << 0
 MARK = 1 << 1  # one of GAP_MARKS

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import InputError
-from roughcut.files.limits import LONGEST_CELL
-from roughcut.files.traits import traits_of
 from roughcut.progress import advance
+from roughcut.sources.cells.traits import traits_of
 
+LONGEST_CELL = 10_000_000
 # Past this, a column's cells of equal traits are only counted, and one stands for them all.
 MOST_SPELLINGS = 1000
 _BLOCK_CELLS = 1 << 20

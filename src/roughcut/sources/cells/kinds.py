@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from roughcut.errors import InputError, list_some, warn
-from roughcut.files import traits as t
-from roughcut.files.cell_format import SURE_MISSING, CellFormat
-from roughcut.files.options import ReadOptions
-from roughcut.files.profile import CellProfile, ProfileGroup
+from roughcut.sources.cells import traits as t
+from roughcut.sources.cells.cell_format import SURE_MISSING, CellFormat
+from roughcut.sources.cells.options import CellOptions
+from roughcut.sources.cells.profile import CellProfile, ProfileGroup
 from roughcut.sources.column import case_matters
 
 # Finds the first row in which a column holds one of some texts: ("row 7 (line 8)", the text).
@@ -55,7 +55,7 @@ class KindInference:
     """
 
     names: Sequence[str]
-    how: ReadOptions
+    how: CellOptions
     locate: Locator
     usual_point: bool = True
     sure_point: Callable[[int], bool] | None = None

@@ -1,0 +1,73 @@
+"""What a user can say about cells, where they leave doubt."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from roughcut.errors import unknown_column
+
+# As a key of ``missing_values``.
+EVERY_COLUMN = "*"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellOptions:
+    """Whatever is left at None is found from the cells."""
+
+    decimal: str | None = None
+    day_first: bool | None = None
+    categorical: Sequence[str] = ()
+    missing_values: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    # Columns that will not be used, so that no doubt about them need stop the reading.
+    exclude: Sequence[str] = ()
+    # The kinds that columns had at fit, by name. These are not guessed at again.
+    kinds: Mapping[str, str] = field(default_factory=dict)
+
+    def declared(self, columns: Collection[str]) -> dict[str, str]:
+        """Return the kinds that are not open to guessing."""
+        labelled = names_in(self.categorical, columns) or []
+        for name in labelled:
+            if name not in columns:
+                raise unknown_column(name, columns, "named in --categorical")
+        at_fit = ((name, self._name_at_fit(name)) for name in (columns if self.kinds else ()))
+        kinds = {name: self.kinds[known] for name, known in at_fit if known in self.kinds}
+        return kinds | dict.fromkeys(labelled, "category")
+
+    def matters(self, column: str) -> bool:
+        """Tell whether a column will be used."""
+        if self.kinds:
+            return self._name_at_fit(column) in self.kinds
+        return column not in (names_in(self.exclude, [column]) or ())
+
+    def missing_words(self, column: str) -> list[str]:
+        """Return the user's own marks for a missing value in a column."""
+        codes = self.missing_values.get(column) or self.missing_values.get(
+            self._name_at_fit(column)
+        )
+        return [
+            str(x).strip() for x in (*(codes or ()), *self.missing_values.get(EVERY_COLUMN, ()))
+        ]
+
+    def _name_at_fit(self, column: str) -> str:
+        """Return the name in ``kinds`` that a column has, but for letter case and outer spaces."""
+        return column if column in self.kinds else self._loose.get(loose_name(column), column)
+
+    @cached_property
+    def _loose(self) -> dict[str, str]:
+        return {loose_name(name): name for name in self.kinds}
+
+
+def names_in(given: Sequence[str] | None, columns: Collection[str]) -> list[str] | None:
+    """Split repeated, comma-separated names. A column's own commas are left alone."""
+    if not given:
+        return None
+    return [
+        name if name in columns else name.strip()
+        for entry in given
+        for name in ([entry] if entry in columns else entry.split(","))
+    ]
+
+
+def loose_name(text: str) -> str:
+    """Return what is left of a name or label without letter case and outer spaces."""
+    return text.strip().casefold()
