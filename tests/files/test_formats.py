@@ -138,14 +138,6 @@ def test_output_of_local_numbers_has_the_same_values_in_any_reader(cli, tmp_path
     assert_frame_equal(read_table(output), read_table(source))
 
 
-@pytest.mark.parametrize("lazy", [False, True])
-def test_text_that_a_spreadsheet_would_run_is_written_unchanged_with_a_warning(tmp_path, lazy):
-    frame = pl.DataFrame({"n": ["-1", "+2"], "note": ["ok", "=1+1"]})
-    with pytest.warns(RoughcutWarning, match=r"^Text in 'note' "):
-        write_table(frame.lazy() if lazy else frame, tmp_path / "out.csv")
-    assert pl.read_csv(tmp_path / "out.csv", infer_schema=False).equals(frame)
-
-
 def test_the_fixes_that_messages_name_also_work_for_the_target(cli, tmp_path):
     path = tmp_path / "a.csv"
     rows = [f"{i % 2},{i % 2}" for i in range(60)]

@@ -48,6 +48,7 @@ def cluster(
     categorical: options.Categorical = None,
     missing: options.Missing = None,
     output: options.Output = None,
+    raw_cells: options.RawCells = False,
     report: ReportPath = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
@@ -76,7 +77,7 @@ def cluster(
         name = next(free for free in names if free not in columns)
         if output:
             rows = reading.to_write(columns, output).with_columns(pl.Series(name, model.labels_))
-            write_table(rows, output)
+            write_table(rows, output, raw_cells=raw_cells)
     if report:
         origin = as_command(origin_of(model, "X"), context, reading.record)
         clustering_report(model.result_, origin).save(report)

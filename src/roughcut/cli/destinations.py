@@ -75,6 +75,11 @@ def check_save_path(path: Path | None, file: Path, output: Path | None) -> None:
         raise InputError(f"--save writes JSON; for the page {path.name!r}, use --report.")
 
 
+def save_selector(selector: Any, reading: Any, path: Path) -> None:
+    """Save a selector that was fitted on a file."""
+    selector.save(path)
+
+
 def with_stand_ins(
     selector: Any, fail_together: Sequence[str] | None, columns: Sequence[str], *, for_saving: bool
 ) -> Any:

@@ -11,6 +11,7 @@ from roughcut.cli.destinations import (
     SavePath,
     check_report_path,
     check_save_path,
+    save_selector,
     with_stand_ins,
     write_selection_report,
 )
@@ -44,6 +45,7 @@ def group(
     missing: options.Missing = None,
     fail_together: FailTogether = None,
     output: options.Output = None,
+    raw_cells: options.RawCells = False,
     save: SavePath = None,
     report: ReportPath = None,
     scheduler: options.Scheduler = None,
@@ -74,9 +76,10 @@ def group(
             selector = with_stand_ins(selector, fail_together, columns, for_saving=bool(save))
         result = fit_reading(selector, reading, scheduler).result_
         if output:
-            write_table(reading.to_write([columns[x] for x in result.support], output), output)
+            rows = reading.to_write([columns[x] for x in result.support], output)
+            write_table(rows, output, raw_cells=raw_cells)
         if save:
-            selector.save(save)
+            save_selector(selector, reading, save)
         if report:
             write_selection_report(selector, report, context, reading.record)
     if as_json:

@@ -33,7 +33,11 @@ Missing = Annotated[
     ),
 ]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", help="Write the table here, as CSV or Parquet.")
+    Path | None,
+    typer.Option("--output", "-o", help="Write the table here, as CSV, Parquet or xlsx."),
+]
+RawCells = Annotated[
+    bool, typer.Option("--raw-cells", help="In CSV, do not escape text that looks like a formula.")
 ]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", help="Threads; all cores by default.")]
 Scheduler = Annotated[

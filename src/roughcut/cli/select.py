@@ -12,6 +12,7 @@ from roughcut.cli.destinations import (
     SavePath,
     check_report_path,
     check_save_path,
+    save_selector,
     with_stand_ins,
     write_selection_report,
 )
@@ -74,6 +75,7 @@ def select(
     ] = True,
     fail_together: FailTogether = None,
     output: options.Output = None,
+    raw_cells: options.RawCells = False,
     save: SavePath = None,
     report: ReportPath = None,
     stability: Annotated[
@@ -137,11 +139,10 @@ def select(
         result = fit_reading(selector, posed, scheduler, target, **row_data).result_
         if output:
             wanted = {*result.selected, target}
-            write_table(
-                reading.to_write([name for name in columns if name in wanted], output), output
-            )
+            rows = reading.to_write([name for name in columns if name in wanted], output)
+            write_table(rows, output, raw_cells=raw_cells)
         if save:
-            selector.save(save)
+            save_selector(selector, reading, save)
         if report:
             write_selection_report(selector, report, context, reading.record, steadiness)
     if as_json:

@@ -31,6 +31,8 @@ class Grid:
     scan_cells: Callable[[], pl.LazyFrame]
     place: Callable[[int], str]  # where in the file a row stands
     prose: Collection[int] = ()
+    # Of the rows with nothing in them, those that do not even have cells.
+    blank_lines: Callable[[list[int]], list[int]] = lambda _: []
     n_rows: int = 0
     empty_rows: list[int] = field(default_factory=list)
     has_totals: bool = False
@@ -41,13 +43,16 @@ class Grid:
         self._unused = set(self.layout.spare)
         blocks = iter(blocks)
         first = list(islice(blocks, 2))
-        if len(first) == 1:  # a table too long for one block did not come from a spreadsheet
+        # A table too long for one block did not come from a spreadsheet.
+        if len(first) == 1 and not self.how.every_row:
             first = [self._without_totals(first[0])]
         for block in chain(first, blocks):
             self.empty_rows += (_empty_rows(block) + self.n_rows).to_list()
             self._unused -= {j for j in self._unused if not _blank(block.to_series(j)).all()}
             self._profile.add(block)
             self.n_rows += block.height
+        if self.how.every_row and self.empty_rows:
+            self.empty_rows = self.blank_lines(self.empty_rows)
 
     def _without_totals(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Drop a last row that is called a total and does hold a column's sum."""
@@ -96,6 +101,8 @@ class Grid:
             record.form + ([] if self.layout.has_header else ["no header"]),
             record.skipped_lines + len(self.empty_rows) + self.has_totals,
             notes,
+            self.layout.has_header,
+            self.layout.has_units or self.has_totals,
         )
         return Reading(
             frame,

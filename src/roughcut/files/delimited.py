@@ -148,10 +148,11 @@ class _Delimited:
         dtypes[open_ & (every & t.INTEGER > 0)] = pl.Int64
         dtypes[open_ & (every & t.ISO > 0) & (some & t.TIMED == 0)] = pl.Date
         dtypes[open_ & (every & t.ISO > 0) & (every & t.TIMED > 0)] = pl.Datetime("us")
-        told = self.how.declared(names)
+        told, mark = self.how.declared(names), "," if self._shown == t.COMMA else "."
         for j, name in enumerate(names if told else ()):
             guessed = "number" if dtypes[j].is_numeric() else "date"
-            if told.get(name, guessed) != guessed:
+            other_mark = dtypes[j] is pl.Float64 and self.how.decimal_in(name) not in (None, mark)
+            if told.get(name, guessed) != guessed or other_mark:
                 dtypes[j] = pl.String
         found: dict[int, set[str]] = defaultdict(set)
         for i, j in np.argwhere((traits & t.MARK > 0) & open_).tolist():
@@ -187,6 +188,7 @@ class _Delimited:
     def _read_as(self, dtypes: list[Any], marks: dict[str, str], lazy: bool) -> Reading[Any]:
         text = [j for j, dtype in enumerate(dtypes) if dtype is pl.String]
         grid = Grid(self.layout, self.how, self._scan_cells, self._line, self._prose(text))
+        grid.blank_lines = self._blank_lines
         frame: Any = self._scan(dtypes, marks)
         if self.dialect.spaced and text:
             frame = frame.with_columns(pl.nth(text).str.strip_chars_start(" "))
@@ -274,6 +276,16 @@ class _Delimited:
             and self.layout.names[j] not in told
             and len({row[j] for row in self.head}) > 0.99 * len(self.head)
         }
+
+    def _blank_lines(self, empty: list[int]) -> list[int]:
+        """Tell blank lines from rows of empty cells. In a single column, both are rows."""
+        starts = [b"\n" + x.encode() for x in (self.dialect.separator, '""', " ")]
+        if self.width == 1:
+            return []
+        if not any(x in b"\n" + piece for piece in self.source.pieces() for x in starts):
+            return empty
+        rows, wanted = self.dialect.rows(self.source.lines(), self.skipped), set(empty)
+        return [i for i, (_, row) in enumerate(rows) if len(row) < 2 and i in wanted]
 
     def _line(self, row: int) -> str:
         if row > _MOST_LINES_COUNTED:

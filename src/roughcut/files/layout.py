@@ -36,6 +36,7 @@ class Layout:
     spare: list[int]
     traits: Integers
     notes: list[str]
+    has_units: bool = False
 
 
 def head_is_full(n_rows: int, n_cells: int) -> bool:
@@ -60,19 +61,25 @@ def find_layout(rows: Rows, how: ReadOptions) -> Layout:
     check_width(width)
     head = _Head(rows, width)
     top = head.filled[0] if how.skip_rows is not None else head.find_top(how.header)
-    has_header = head.holds_names(top) if how.header is None else how.header
-    below = [i for i in head.filled if i >= top + has_header]
+    names_at_fit = bool(how.kinds) and any(map(how.matters, rows[top]))
+    has_header = (names_at_fit or head.holds_names(top)) if how.header is None else how.header
+    listed = [i for i, row in enumerate(rows) if len(row) == width or width == 1]
+    data = sorted({*head.filled, *listed}) if how.every_row else head.filled
+    below = [i for i in data if i >= top + has_header]
     if not below:
         raise InputError("It has a header but no rows.")
-    notes = []
-    if has_header and how.header is None and len(below) > 1 and head.holds_units(below[0]):
+    notes, units, set_filled = [], [], set(head.filled)
+    may_skip = has_header and how.header is None and len(below) > 1
+    if how.every_row:
+        may_skip &= bool(head.typed.any() and head.words[below[0], head.typed].all())
+    if may_skip and head.holds_units(below[0]):
         units = [cell for cell in rows[below.pop(0)] if cell.strip()]
         notes.append(f"The row under the header is skipped as units: {list_some(units, 4)}.")
 
     given = [cell.strip() for cell in rows[top]] if has_header else [""] * len(rows[top])
     if re.fullmatch(r"# \S+", given[0]) and not any(x.startswith("#") for x in given[1:]):
         given[0] = given[0][2:]  # as numpy.savetxt writes a header
-    traits = head.traits[below]
+    traits = head.traits[[i for i in below if i in set_filled] or below]
     used = (traits & t.EMPTY == 0).any(axis=0)
     if len(given) < width and not used[len(given) :].any():
         given += [""] * (width - len(given))
@@ -94,7 +101,7 @@ def find_layout(rows: Rows, how: ReadOptions) -> Layout:
     spare = [j for j, name in enumerate(given[:width]) if not name and not used[j]]
     if not has_header:
         spare = [j for j in spare if not used[j:].any()]
-    return Layout(names, below[0], has_header, has_index, spare, traits, notes)
+    return Layout(names, below[0], has_header, has_index, spare, traits, notes, bool(units))
 
 
 def distinct_names(given: Sequence[str]) -> list[str]:

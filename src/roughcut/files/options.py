@@ -18,6 +18,8 @@ class ReadOptions(CellOptions):
     separator: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    # For ``apply``: a row that can be read as data is never skipped as empty, units or totals.
+    every_row: bool = False
 
     def __post_init__(self) -> None:
         check_count("--skip-rows", self.skip_rows, 0, optional=True)

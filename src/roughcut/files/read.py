@@ -139,7 +139,11 @@ def _read(path: Path, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
             if start.startswith(magic) and b"\0" in start:  # a gene in a header may be PAR1
                 return read_columnar(source, format, how, lazy=lazy)
         source = source.recoded(how.encoding)
-        return read_arff(source) if is_arff(source) else read_delimited(source, how, lazy=lazy)
+        if is_arff(source):
+            return read_arff(source)
+        reading = read_delimited(source, how, lazy=lazy)
+        may_be_escaped = any(b"'" in piece for piece in source.pieces())
+        return reading.unescaped() if may_be_escaped else reading
     except InputError as error:
         raise InputError(f"Cannot read {title}. {error}") from error.__cause__
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:

@@ -7,7 +7,9 @@ from typing import Any, Self
 
 import polars as pl
 
+from roughcut.files.formulas import restored, restored_names
 from roughcut.files.record import Record
+from roughcut.files.write import holds_types
 from roughcut.sources.cells.cell_format import CellFormat
 from roughcut.sources.frames import take_named
 
@@ -27,14 +29,14 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
     def to_write(self, names: Sequence[str], destination: Path) -> Frame:
         """Return columns for ``write_table``, with every cell as it came.
 
-        Parquet gets numbers and dates as such. In CSV, numbers lose only their local marks, which
-        another reader would take the wrong way.
+        Parquet and Excel get numbers and dates as such. In CSV, numbers lose only their local marks
+        and signs such as % and $, which another reader would take the wrong way.
         """
         if self.scan_cells is None:
             return take_named(self.frame, names)
         formats = [self.formats.get(name) for name in names]
         cells = take_named(self.scan_cells(), names)
-        if destination.suffix.lower() != ".parquet":
+        if not holds_types(destination):
             numbers = [
                 (j, x) for j, x in enumerate(formats) if x and x.holds in ("whole", "number")
             ]
@@ -60,6 +62,18 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
         gap = text.is_in(list(gap_codes)) | text.cast(pl.Float64, strict=False).is_in(numbers)
         kept = pl.when(~gap.fill_null(False)).then(text if as_labels else values)
         return replace(self, frame=self.frame.with_columns(kept))
+
+    def unescaped(self) -> Self:
+        """Return the reading without the apostrophes that kept text from running as a formula."""
+        cells, old = self.scan_cells, list(self.record.kinds)
+        new = dict(zip(old, restored_names(old), strict=True))
+        return replace(
+            self,
+            frame=restored(self.frame),
+            record=replace(self.record, kinds={new[x]: y for x, y in self.record.kinds.items()}),
+            scan_cells=cells and (lambda: restored(cells())),
+            formats={new.get(x, x): y for x, y in self.formats.items()},
+        )
 
     def _like_frame(self, lazy: pl.LazyFrame) -> Frame:
         return lazy if isinstance(self.frame, pl.LazyFrame) else lazy.collect()

@@ -19,6 +19,9 @@ class Record:
     form: list[str] = field(default_factory=list)
     skipped_lines: int = 0
     notes: list[str] = field(default_factory=list)
+    # For ``apply``: whether it had a header, and under that rows such as units or totals.
+    has_header: bool = True
+    has_annotations: bool = False
 
     def find(self, name: str, option: str) -> str:
         """Return the column that an option means, whatever its letter case or outer spaces."""

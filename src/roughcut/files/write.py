@@ -1,22 +1,24 @@
 """Writes files whole or not at all."""
 
+import io
 import os
-import re
-import warnings
+import stat
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 lazy import gzip
 
 lazy import polars as pl
 
-from roughcut.errors import InputError, RoughcutWarning, list_some
+from roughcut.errors import InputError
 from roughcut.progress import advance
+lazy from roughcut.files.formulas import escaped
+lazy from roughcut.files.workbook import as_workbook
 
-_TABLE_ENDINGS = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet")
-_FORMULA = r"^\s*(=[^<>=]|[-+@].*[A-Za-z].*[(|!])"
+_TYPED_ENDINGS = (".parquet", ".xlsx")
+_TABLE_ENDINGS = (".csv", ".csv.gz", ".tsv", ".tsv.gz", *_TYPED_ENDINGS)
 _drafts: set[Path] = set()
 
 
@@ -26,10 +28,22 @@ def check_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
         raise InputError(f"{str(path)!r} is a folder; name a file to write.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {str(path.parent)!r} to write {path.name!r} in.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    if any(_is_same_file(path, source) for source in inputs):
         raise InputError(f"{str(path)!r} is the input; choose another file to write.")
     if any(source.resolve() in path.resolve().parents for source in inputs):
         raise InputError(f"{str(path)!r} is in the input folder; choose a place outside it.")
+
+
+def _is_same_file(path: Path, source: Path) -> bool:
+    with suppress(OSError):  # one of them is not there, or standard input is no file
+        found = os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
+        return os.path.samestat(path.stat(), found)
+    return False
+
+
+def holds_types(path: Path) -> bool:
+    """Tell whether a destination stores numbers and dates as such, and not as text."""
+    return path.name.lower().endswith(_TYPED_ENDINGS)
 
 
 def check_table_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
@@ -41,17 +55,32 @@ def check_table_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside ``path``, which takes its place only if the block ends well."""
+    """Yield a draft beside ``path``, which takes its place only if the block ends well.
+
+    A pipe or a device cannot be replaced, and is yielded itself.
+    """
     check_destination(path)
-    path = path.resolve()
-    draft = path.with_name(f".{os.urandom(6).hex()}.part")
-    _drafts.add(draft)
     try:
-        draft.touch(path.stat().st_mode & 0o777 if path.exists() else 0o666)
-        yield draft
-        draft.replace(path)
+        if path.exists() and not path.is_file():
+            yield path
+        else:
+            yield from _drafted(path.resolve())
     except OSError as error:
         raise InputError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
+
+
+def _drafted(path: Path) -> Iterator[Path]:
+    draft = path.with_name(f".{os.urandom(6).hex()}.part")
+    old = path.stat() if path.exists() else None
+    _drafts.add(draft)
+    try:
+        draft.touch(0o600 if old else 0o666)
+        yield draft
+        if old:
+            with suppress(OSError, AttributeError):  # not a member of its group, or Windows
+                os.chown(draft, -1, old.st_gid)
+            draft.chmod(stat.S_IMODE(old.st_mode))
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
         _drafts.discard(draft)
@@ -63,47 +92,65 @@ def discard_drafts() -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_table(frame: Any, path: Path) -> None:
-    """Write a polars frame in the format that the path's ending names. A lazy one streams."""
+def write_table(frame: Any, path: Path, *, raw_cells: bool = False) -> None:
+    """Write a polars frame in the format that the path's ending names. A lazy one streams.
 
+    In CSV, text that a spreadsheet would run is escaped, unless ``raw_cells`` is set.
+    """
     check_table_destination(path)
-    advance("Writing")
-    name = path.name.lower()
-    lazy = isinstance(frame, pl.LazyFrame)
     with replacing(path) as draft:
-        if name.endswith(".parquet"):
-            (frame.sink_parquet if lazy else frame.write_parquet)(draft)
-            return
-        separator = "\t" if ".tsv" in name[-7:] else ","
-        # Alone on its line, an empty cell would be skipped as an empty line.
-        gap = '""' if len(frame.collect_schema()) == 1 else ""
-        runnable: set[str] = set()
-        watch = partial(_watch_formulas, runnable)
-        frame = frame.map_batches(watch, streamable=True) if lazy else watch(frame)
+        write_rows(frame.lazy(), draft, path.name, raw_cells=raw_cells)
+
+
+def write_rows(frame: pl.LazyFrame, draft: Path, name: str, *, raw_cells: bool) -> None:
+    """Fill the draft of a file called ``name``. A failure to write raises ``OSError``."""
+    advance("Writing")
+    with draft.open("wb") as file:
+        stream: Any = _Watched(file)
         try:
-            with gzip.open(draft, "wb", 6) if name.endswith(".gz") else draft.open("wb") as stream:
-                write = frame.sink_csv if lazy else frame.write_csv
-                write(stream, separator=separator, null_value=gap)
-        except pl.exceptions.ComputeError as error:
-            raise InputError(
-                f"Cannot write {path.name!r}: {error}. Write Parquet instead."
-            ) from error
-    if runnable:
-        warnings.warn(
-            f"Text in {list_some(sorted(runnable))} starts like a formula. It is written as it "
-            f"came, so import {path.name!r} into a spreadsheet as text rather than opening it.",
-            RoughcutWarning,
-            stacklevel=2,
+            _encode(frame, stream, name.lower(), raw_cells)
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            if stream.failure or getattr(error, "errno", None):
+                raise stream.failure or error from None
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"Cannot read the table, or write it as {name!r}: {cause}") from error
+
+
+def _encode(frame: pl.LazyFrame, stream: IO[bytes], name: str, raw_cells: bool) -> None:
+    schema = frame.collect_schema()
+    if name.endswith(".parquet"):
+        frame.sink_parquet(stream)
+    elif name.endswith(".xlsx"):
+        stream.write(as_workbook(schema.names(), frame.collect_batches()))
+    elif nested := [x for x, dtype in schema.items() if dtype.is_nested() or dtype == pl.Binary]:
+        raise InputError(f"CSV cannot hold the column {nested[0]!r}. Write Parquet instead.")
+    elif name.endswith(".gz"):
+        # Without a name of its own, the header would hold the draft's.
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            _encode(frame, cast("IO[bytes]", packed), name.removesuffix(".gz"), raw_cells)
+    else:
+        (frame if raw_cells else escaped(frame)).sink_csv(
+            stream,
+            separator="\t" if name.endswith(".tsv") else ",",
+            # Alone on its line, an empty cell would be skipped as an empty line.
+            null_value='""' if len(schema) == 1 else "",
         )
 
 
-def _watch_formulas(found: set[str], frame: Any) -> Any:
-    """Pass rows on, noting the columns with a name or cell that a spreadsheet would run."""
+class _Watched(io.RawIOBase):
+    """Notes why a write failed. polars reports that just as it does a damaged input."""
 
-    for column in frame:
-        text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-        if re.match(_FORMULA, column.name) or (
-            text and column.alias("").cast(pl.String).str.contains(_FORMULA).any()
-        ):
-            found.add(column.name)
-    return frame
+    failure: OSError | None = None
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        try:
+            return self._file.write(data)
+        except OSError as error:
+            self.failure = error
+            raise

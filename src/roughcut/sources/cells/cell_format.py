@@ -67,10 +67,15 @@ class CellFormat(NamedTuple):
         return values if self.holds == "whole" else values.fill_nan(None)
 
     def with_decimal_point(self, text: pl.Expr) -> pl.Expr:
-        """Respell numbers, digit for digit, with a decimal point and no marks for thousands."""
-        if self.decimal == ".":
-            return text.str.replace_all(r"([0-9]),", "$1")
-        return text.str.replace_all(r"([0-9])\.", "$1").str.replace(",", ".", literal=True)
+        """Respell numbers as any reader takes them: digit for digit, if only their marks differ."""
+        point, marks = (r"\.", "[, ']") if self.decimal == "." else (",", "[. ']")
+        if not self.ornate:
+            return text if self.decimal == "." else text.str.replace(",", ".", literal=True)
+        digits = text.str.replace_all(f"([0-9]){marks}", "$1").str.replace(point, ".")
+        value = self.convert(text)
+        plain = (digits.cast(pl.Float64, strict=False) == value).fill_null(False)
+        respelled = value.cast(pl.String).fill_null(text)
+        return pl.when(plain).then(digits).otherwise(respelled).name.keep()
 
 
 def conversions(formats: Mapping[int, CellFormat]) -> list[pl.Expr]:

@@ -82,6 +82,8 @@ class KindInference:
         for j, family in families.items():
             kind = declared.get(self.names[j], self.default)
             spelling = family and self._as_values(j, filled[j], family)
+            if spelling and kind is None and self._may_be_lists(j, filled[j]):
+                spelling = None
             spelling = spelling or self._as_labels(j, found[j], filled[j], kind, lookalikes.get(j))
             formats[j] = spelling._replace(spaced=bool(_any(found[j]) & t.SPACED))
         self._note(dict(sorted((self.parsed | formats).items())), found)
@@ -119,6 +121,19 @@ class KindInference:
         self._warn(f"{found}, so it is read as labels. Otherwise, {as_missing}.")
         return None
 
+    def _may_be_lists(self, j: int, filled: list[ProfileGroup]) -> bool:
+        """Tell a few labels such as "2,10" and "2,1" among columns that have decimal points."""
+        few = sum(group.distinct for group in filled) <= _FEW_VALUES
+        odd = self.seen & t.POINT and _readings(filled, _NUMBERS) == [t.COMMA]
+        name = self.names[j]
+        if not (few and odd) or self.how.decimal or not self.how.matters(name):
+            return False
+        self._warn(
+            f"Column {name!r} has commas where others have decimal points, so it is read as "
+            "labels. Pass --decimal , to read numbers."
+        )
+        return True
+
     def _as_values(self, j: int, filled: list[ProfileGroup], family: _Family) -> CellFormat | None:
         reading = self._reading(j, filled, family)
         every, some = _all(filled), _any(filled)
@@ -143,7 +158,8 @@ class KindInference:
         only_points = numbers and not _any(filled) & t.HAS_COMMA
         if only_points and self.sure_point and self.sure_point(j):
             return t.POINT
-        first = (how.decimal and how.decimal == ".") if numbers else how.day_first
+        decimal = how.decimal_in(self.names[j])
+        first = (decimal and decimal == ".") if numbers else how.day_first_in(self.names[j])
         if first is not None:
             return family.first if first else family.second
         if (shown := self.seen & (family.first | family.second)) in fits:

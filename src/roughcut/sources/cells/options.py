@@ -22,6 +22,9 @@ class CellOptions:
     exclude: Sequence[str] = ()
     # The kinds that columns had at fit, by name. These are not guessed at again.
     kinds: Mapping[str, str] = field(default_factory=dict)
+    # What the file at fit settled, by column: the decimal mark, and whether days come first.
+    decimals: Mapping[str, str] = field(default_factory=dict)
+    days_first: Mapping[str, bool] = field(default_factory=dict)
 
     def declared(self, columns: Collection[str]) -> dict[str, str]:
         """Return the kinds that are not open to guessing."""
@@ -47,6 +50,15 @@ class CellOptions:
         return [
             str(x).strip() for x in (*(codes or ()), *self.missing_values.get(EVERY_COLUMN, ()))
         ]
+
+    def decimal_in(self, column: str) -> str | None:
+        """Return a column's decimal mark, if the user or the fit has settled it."""
+        return self.decimal or self.decimals.get(self._name_at_fit(column))
+
+    def day_first_in(self, column: str) -> bool | None:
+        """Tell whether days come first in a column, if the user or the fit has settled that."""
+        at_fit = self.days_first.get(self._name_at_fit(column))
+        return at_fit if self.day_first is None else self.day_first
 
     def _name_at_fit(self, column: str) -> str:
         """Return the name in ``kinds`` that a column has, but for letter case and outer spaces."""
