@@ -20,6 +20,7 @@ lazy from roughcut.methods.loading import load
 lazy from roughcut.methods.metafeature.measure import metafeatures
 lazy from roughcut.methods.metafeature.selector import MetafeatureSelector
 lazy from roughcut.methods.pairs import pairwise
+lazy from roughcut.methods.rough.all_reducts import all_reducts
 lazy from roughcut.methods.rough.approximations import (
     dependency,
     lower_approximation,
@@ -47,6 +48,7 @@ __all__ = [
     "ReductSelector",
     "RoughcutWarning",
     "StandInSelector",
+    "all_reducts",
     "clustering_attribute",
     "compare",
     "dependency",

@@ -1,6 +1,7 @@
 """Rough and fuzzy-rough sets straight from their definitions, on dense matrices."""
 
 from collections import Counter, defaultdict
+from itertools import combinations
 from math import log
 
 import numpy as np
@@ -60,14 +61,23 @@ def combine(matrices, t_norm, n_rows):
 
 
 def imply(r, s, implicator):
-    return np.minimum(1, 1 - r + s) if implicator == "lukasiewicz" else np.maximum(1 - r, s)
+    return {
+        "lukasiewicz": np.minimum(1, 1 - r + s),
+        "kleene_dienes": np.maximum(1 - r, s),
+        "zadeh": np.maximum(1 - r, np.minimum(r, s)),
+        "mamdani": np.minimum(r, s),
+    }[implicator]
+
+
+def soft_least(implied, owa):
+    return np.sort(implied)[:, : len(owa)] @ owa / sum(owa)
 
 
 def first_best(scores):
     return next(j for j, score in scores.items() if score >= max(scores.values()) - 1e-12)
 
 
-def fuzzy_search(matrices, decision, t_norm, rule="full", implicator="lukasiewicz"):
+def fuzzy_search(matrices, decision, t_norm, rule="full", implicator="lukasiewicz", owa=(1,)):
     """Return the columns in order, and the dependency after each."""
     n = len(decision)
 
@@ -75,7 +85,7 @@ def fuzzy_search(matrices, decision, t_norm, rule="full", implicator="lukasiewic
         return imply(combine([matrices[j] for j in columns], t_norm, n), decision, implicator)
 
     def gamma(columns):
-        return implied(columns).min(axis=1).mean()
+        return soft_least(implied(columns), owa).mean()
 
     kept, best = [], gamma(range(len(matrices)))
     while gamma(kept) < best - 1e-12:
@@ -104,6 +114,22 @@ def disorder(X, y, columns, measure):
         "conflicts": lambda n, counts: sum(c * (n - c) for c in counts),
     }[measure]
     return sum(of_block(block.total(), block.values()) for block in blocks.values())
+
+
+def settled(X, y, columns, precision=1.0):
+    """Flag the rows of whose equals this share has one class."""
+    rows = X[:, list(columns)]
+    counts = [Counter(y[(rows == row).all(axis=1)].tolist()) for row in rows]
+    return [max(own.values()) / own.total() >= precision for own in counts]
+
+
+def all_reducts(X, y):
+    width, found = X.shape[1], []
+    whole = settled(X, y, range(width))
+    for columns in (x for size in range(width + 1) for x in combinations(range(width), size)):
+        if not any(set(x) <= set(columns) for x in found) and settled(X, y, columns) == whole:
+            found.append(columns)
+    return found
 
 
 def is_reduct(X, y, columns, measure, tolerance=0.0):

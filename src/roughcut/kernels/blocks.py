@@ -12,18 +12,21 @@ from roughcut.kernels.simd import load, spread, store
 
 PANEL = 64
 
-ENTROPY, GINI, BOUNDARY, CONFLICTS, CELLS, CASES = range(6)
+# LOOSE_BOUNDARY is the boundary under variable precision, and only ``score_column`` measures it.
+ENTROPY, GINI, BOUNDARY, CONFLICTS, CELLS, CASES, LOOSE_BOUNDARY = range(7)
 
 
 @kernel
 def _disorder(measure: int, size: float, size_log: float, classes: float) -> float:
-    """Measure a cell. ``classes`` sums ``_term`` over its class counts."""
+    """Measure a cell. ``classes`` sums ``_term`` over its class counts, or is the largest."""
     if measure == ENTROPY:
         return size_log - classes
     if measure == GINI:
         return size - classes / max(size, 1.0)
     if measure == BOUNDARY:
         return size if classes < size * size else 0.0
+    if measure == LOOSE_BOUNDARY:
+        return size if classes < size_log else 0.0
     if measure == CONFLICTS:
         return size * size - classes
     return min(size, 1.0) if measure == CELLS else classes
@@ -58,7 +61,8 @@ def score_column(
 ) -> float:
     """Sum the disorder of the cells of one column. With ``distinct``, each row is a class.
 
-    ``logs[n]`` is ``n ln n`` for entropy; other measures pass a single 0.
+    ``logs[n]`` is ``n ln n`` for entropy; for the loose boundary, the rows of one class that settle
+    a cell of n. Other measures pass a single 0.
     """
     sizes, counts = np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64)
     classes, used = np.zeros(n_levels), np.empty(n_levels + 1, np.int64)
@@ -79,7 +83,10 @@ def score_column(
                 used[n_used] = level
                 n_used += sizes[level] == 0
                 sizes[level] += count
-                classes[level] += _term(measure, float(count), logs[min(count, last)])
+                if measure == LOOSE_BOUNDARY:
+                    classes[level] = max(classes[level], count)
+                else:
+                    classes[level] += _term(measure, float(count), logs[min(count, last)])
                 counts[level] = 0
         for level in used[:n_used]:
             size = sizes[level]

@@ -90,20 +90,29 @@ def _imply(distance: Any, belongs: Any, form: Form) -> Any:
 
 @kernel
 def search_tree(
-    tree: Tree, tiles: Floats, weights: Floats, form: Form, start: int, stop: int, out: Floats
+    tree: Tree,
+    tiles: Floats,
+    weights: Floats,
+    owa: Floats,
+    form: Form,
+    start: int,
+    stop: int,
+    out: Floats,
 ) -> int:
     """Find the memberships of rows ``start:stop`` with each candidate added to the tree's columns.
 
     Candidates come eight to a tile, ``tiles[tile, row, coordinate, lane]``, and results go to
-    ``out[row, tile, lane]``. One walk serves them all. With ``weights``, the result is instead
-    the weighted sum, over all rows, of what each leaves short of 1. Returns the work done.
+    ``out[row, tile, lane]``. One walk serves them all. A membership is the average of the least
+    implications by ``owa``; if those are several, ``weights`` counts each row's copies. Without
+    ``owa``, it is the weighted sum of what each row leaves short of 1. Returns the work done.
     """
     lows, highs, children, n_row_groups = tree
     n_tiles, n_rows, depth, _ = tiles.shape
     n_axes = lows.shape[1] - 1
-    summing = weights.size > 0
+    summing, n_least = owa.size == 0, owa.size if owa.size > 1 else 0
     plain = form.shape == LINEAR and form.t_norm == LUKASIEWICZ
-    plain_tiles = plain and not summing and not form.kleene_dienes
+    plain_tiles = plain and owa.size == 1 and depth == 1 and not form.kleene_dienes
+    least = np.empty(n_tiles * n_least * LANES)  # rising, for each tile
     own, bounds = np.empty(n_axes + 1), np.empty(n_tiles)
     waiting, reaches = np.empty(128, np.int64), np.empty(128)
     near = np.empty(LEAF_GROUPS * LANES, np.int64)
@@ -116,6 +125,8 @@ def search_tree(
         for tile in range(n_tiles):
             store(out, (row * n_tiles + tile) * LANES, zero if summing else one)
             bounds[tile] = 1.0
+        for slot in range(least.size):
+            least[slot] = 1.0
         bound, target = 1.0, spread(own[n_axes])
         waiting[0], reaches[0], n_waiting = lows.shape[0] - 1, 0.0, 1
         while n_waiting:
@@ -202,12 +213,42 @@ def search_tree(
                         if summing:
                             weight = spread(weights[first * LANES + near[place]])
                             best = best + weight * max(one - implied, zero)
+                        elif n_least:
+                            for _ in range(min(int(weights[first * LANES + near[place]]), n_least)):
+                                carried = implied
+                                for slot in range(tile * n_least, (tile + 1) * n_least):
+                                    held = load(least, slot * LANES)
+                                    best, carried = min(held, carried), max(held, carried)
+                                    store(least, slot * LANES, best)
                         else:
                             best = min(best, implied)
                     store(out, (row * n_tiles + tile) * LANES, best)
                     bounds[tile] = 1.0 if summing else largest(best)
                 bound = max(bound, bounds[tile])
+        for tile in range(n_tiles if n_least else 0):
+            short = zero
+            for rank in range(n_least):
+                held = load(least, (tile * n_least + rank) * LANES)
+                short = short + spread(owa[rank]) * (one - held)
+            store(out, (row * n_tiles + tile) * LANES, max(one - short, zero))
     return work
+
+
+@kernel
+def measure_pairs_apart(
+    points: Floats, rows: Integers, shape: int, form: Form, out: Floats
+) -> None:
+    """Write the distance of each of ``rows`` from all ``points[coordinate]``, in whole vectors."""
+    depth, n_points = points.shape
+    for place in range(rows.size):
+        for other in range(0, n_points, LANES):
+            apart = lesser = spread(0.0)
+            for axis in range(depth):
+                here = spread(points[axis, rows[place]])
+                there = load(points, axis * n_points + other)
+                lesser = min(here, there)
+                apart = apart + (max(here, there) - lesser)
+            store(out, place * n_points + other, _distance(apart, lesser, shape, form))
 
 
 @kernel

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, aligned_empty, starts_of
+from roughcut.errors import InputError
 from roughcut.kernels.blocks import (
     ENTROPY,
+    LOOSE_BOUNDARY,
     PANEL,
     pack_panel,
     score_column,
@@ -22,6 +25,17 @@ from roughcut.measures.information import count_log_count
 
 _MOST_PANEL_LEVELS = 16
 _ROWS_PER_CALL, _ROWS_PER_SPLIT = 1 << 15, 1 << 17
+
+
+def check_precision(precision: object) -> None:
+    """Refuse a share that two classes could both hold."""
+    if not (isinstance(precision, Real) and 0.5 < float(precision) <= 1):
+        raise InputError(f"precision must be above 0.5 and at most 1, not {precision!r}.")
+
+
+def least_majority(sizes: Integers, precision: float) -> Integers:
+    """Count the rows that make up this share of each size. 14 of 25 is 0.56, despite rounding."""
+    return np.ceil(sizes * (precision - 1e-12)).astype(np.int64)
 
 
 class Blocks(NamedTuple):
@@ -64,6 +78,7 @@ class DecisionTable:
     classes: Integers | None
     n_rows: int
     workers: Workers
+    precision: float = 1.0
 
     @cached_property
     def undivided(self) -> Blocks:
@@ -107,7 +122,8 @@ class DecisionTable:
         how = self._how(measure)
         totals = np.zeros(self.n_levels.size)
         wanted = np.zeros(totals.size, bool)
-        wanted[candidates] = True
+        by_panel = (self.n_levels[candidates] <= _MOST_PANEL_LEVELS) & (measure != LOOSE_BOUNDARY)
+        wanted[candidates[by_panel]] = True
         parts = blocks.parts(_ROWS_PER_CALL)
 
         def from_panel(job: tuple[Integers, Integers, Blocks]) -> Floats:
@@ -120,7 +136,7 @@ class DecisionTable:
         work = 30 * blocks.rows.size * len(panels)
         for (columns, *_), sums in zip(jobs, self.workers.map(from_panel, jobs, work), strict=True):
             totals[columns] += sums
-        many = candidates[self.n_levels[candidates] > _MOST_PANEL_LEVELS]
+        many = candidates[~by_panel]
         totals[many] = self.workers.map(
             lambda column: self._score(*self._column(column), blocks, measure),
             many.tolist(),
@@ -140,7 +156,13 @@ class DecisionTable:
         return self.codes[self.stored[column]], int(self.n_levels[column])
 
     def _how(self, measure: int) -> tuple[int, bool, Floats]:
+        if measure == LOOSE_BOUNDARY:
+            return measure, False, self._majorities
         return measure, self.classes is None, self._logs if measure == ENTROPY else np.zeros(1)
+
+    @cached_property
+    def _majorities(self) -> Floats:
+        return least_majority(np.arange(self.n_rows + 1), self.precision).astype(np.float64)
 
     @cached_property
     def _logs(self) -> Floats:

@@ -28,14 +28,24 @@ _WORK_PER_CALL = 20_000_000
 class Space:
     """Rows as ``coordinates[column, coordinate, row]``, with a target for each.
 
-    ``n_classes`` is 0 unless the targets are class numbers.
+    ``n_classes`` is 0 unless the targets are class numbers. ``owa`` weighs each row's least
+    implications, the very least first.
     """
 
     coordinates: Floats
     targets: Floats
     n_classes: int
     form: Form
+    owa: Floats
     workers: Workers
+
+    def unsettled(self, rows: Integers, region: Floats) -> Integers:
+        """Return the rows that further columns can still move.
+
+        A row that reached 1 has no row of another class within reach, so it is nobody's nearest
+        either, and takes no further part.
+        """
+        return rows[region < 1]
 
     def region(self, columns: Sequence[int], rows: Integers, *, summing: bool = False) -> Floats:
         """Return the lower approximation that ``columns`` give, among ``rows`` alone.
@@ -51,14 +61,14 @@ class Space:
     ) -> Floats:
         """Return ``region`` with each candidate added in turn, as candidates x rows."""
         out = np.empty((candidates.size, rows.size))
-        if not columns and self.n_classes and self.coordinates.shape[1] == 1 and not summing:
+        simple = self.coordinates.shape[1] == self.owa.size == 1
+        if simple and self.n_classes and not columns and not summing:
             self._sweep(candidates, rows, out)
             return out
         if candidates.size == 1:
             self._alone([*columns, candidates[0]], rows, summing, out[0])
             return out
-        weights = np.ones(rows.size) if summing else None
-        tree = _RowTree(self, self._points(columns, rows), rows, weights)
+        tree = _RowTree(self, self._points(columns, rows), rows, np.ones(rows.size), summing)
 
         def alone(place: int) -> float:
             advance("Trying columns", place, candidates.size)
@@ -100,7 +110,7 @@ class Space:
             examples[kinds] = np.arange(rows.size)
             points, distinct = points.take(examples, 1), rows[examples]
         found = np.empty((1, copies.size))
-        walk = _Walk(_RowTree(self, points, distinct, copies if summing else None), None)
+        walk = _Walk(_RowTree(self, points, distinct, copies, summing), None)
         walk.run(found)
         out[:] = found[0, kinds]
         return walk.work + _WORK_TO_BUILD * rows.size
@@ -119,9 +129,9 @@ class _RowTree:
     """Some rows in the order of a k-d tree, padded to whole leaves, and its boxes."""
 
     def __init__(
-        self, space: Space, points: Floats, rows: Integers, weights: Floats | Integers | None
+        self, space: Space, points: Floats, rows: Integers, copies: Floats | Integers, summing: bool
     ) -> None:
-        self.space = space
+        self.space, self.owa = space, space.owa[: 0 if summing else None]
         order, edges = np.arange(rows.size), [0, rows.size]
         if 0 < space.n_classes <= _MOST_SEPARATED_CLASSES:  # a row then skips its whole class
             members = [np.flatnonzero(points[-1] == label) for label in range(space.n_classes)]
@@ -132,9 +142,9 @@ class _RowTree:
         self.places[order] = np.arange(rows.size)
         padded = _pad(order, _LEAF)
         self.rows, self.boxes = rows[padded], _bound(points, padded, space.workers)
-        self.weights = np.zeros(0 if weights is None else padded.size)
-        if weights is not None:
-            self.weights[: order.size] = weights[order]
+        self.weights = np.zeros(0 if self.owa.size == 1 else padded.size)
+        if self.weights.size:
+            self.weights[: order.size] = copies[order]
 
 
 class _Walk:
@@ -176,7 +186,14 @@ class _Walk:
     def _search(self, part: slice) -> int:
         tree, form = self._tree, self._tree.space.form
         return search_tree(
-            tree.boxes, self._tiles, tree.weights, form, part.start, part.stop, self._found
+            tree.boxes,
+            self._tiles,
+            tree.weights,
+            tree.owa,
+            form,
+            part.start,
+            part.stop,
+            self._found,
         )
 
 

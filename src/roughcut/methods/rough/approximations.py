@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,10 @@ import numpy as np
 from roughcut.arrays import Floats, Integers
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice
-from roughcut.kernels.fuzzy import GIVEN
 from roughcut.kernels.workers import Workers
-from roughcut.measures.fuzzy_regions import Space
-from roughcut.measures.fuzzy_relation import SHAPES, Relation
-from roughcut.methods.rough.inputs import coordinates_of, exact_decision_table, space_of
-from roughcut.prepare.repeats import repeated_rows
+from roughcut.measures.blocks import check_precision, least_majority
+from roughcut.measures.fuzzy_relation import SHAPES, Connective, Relation
+from roughcut.methods.rough.inputs import blocks_of, space_of
 from roughcut.prepare.target import with_target
 from roughcut.sources.column import read_vector
 from roughcut.sources.frames import split_off
@@ -25,7 +24,12 @@ from roughcut.table.table import TARGET, MemoryTable
 
 @documented
 def lower_approximation(
-    X: Any, concept: Any, columns: Any = None, *, relation: str = "crisp", **options: Any
+    X: Any,
+    concept: Any,
+    columns: Any = None,
+    *,
+    relation: str | Connective = "crisp",
+    **options: Any,
 ) -> Floats:
     """Return how surely each row belongs to a concept, judging by ``columns``.
 
@@ -38,11 +42,13 @@ def lower_approximation(
         A flag for each row, or a membership from 0 to 1.
     columns : list, optional
         Names or positions; all by default.
-    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"} or callable, default="crisp"
         How alike two values are.
     **options
-        ``t_norm``, ``implicator``, ``c``, ``a``, ``b``, ``membership``, ``categorical``,
-        ``missing_values`` and ``n_jobs``, as for ``FuzzyRoughSelector``.
+        For crisp sets ``precision``, above 0.5 and at most 1: the share of equal rows that must
+        belong. For fuzzy ones ``owa``, ``t_norm``, ``implicator``, ``partitions``, ``c``, ``a``,
+        ``b`` and ``membership``, as for ``FuzzyRoughSelector``. For both ``categorical``,
+        ``missing_values`` and ``n_jobs``.
 
     Returns
     -------
@@ -53,19 +59,26 @@ def lower_approximation(
     --------
     >>> lower_approximation([["a"], ["a"], ["b"]], [True, False, True])
     array([0., 0., 1.])
+    >>> lower_approximation([["a"]] * 3 + [["b"]], [True, True, False, False], precision=0.6)
+    array([1., 1., 1., 0.])
     """
-    with _posed(X, columns, relation, **options) as (table, chosen, fuzzy):
-        return _lower(table, chosen, fuzzy, _memberships(concept, table.n_rows))
+    with _posed(X, columns, relation, **options) as (table, chosen, how):
+        return _lower(table, chosen, how, _memberships(concept, table.n_rows))
 
 
 @documented
 def upper_approximation(
-    X: Any, concept: Any, columns: Any = None, *, relation: str = "crisp", **options: Any
+    X: Any,
+    concept: Any,
+    columns: Any = None,
+    *,
+    relation: str | Connective = "crisp",
+    **options: Any,
 ) -> Floats:
     """Return how possibly each row belongs to a concept; see ``lower_approximation``.
 
-    That is the largest ``T(R(x, y), concept(y))``, with T the implicator's dual: Łukasiewicz's
-    t-norm for his implicator, and the minimum for Kleene-Dienes.
+    That is the largest ``T(R(x, y), concept(y))``, with T Łukasiewicz's t-norm for his implicator,
+    and the minimum for the others.
 
     Parameters
     ----------
@@ -73,7 +86,7 @@ def upper_approximation(
         A flag for each row, or a membership from 0 to 1.
     columns : list, optional
         Names or positions; all by default.
-    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"} or callable, default="crisp"
         How alike two values are.
     **options
         As for ``lower_approximation``.
@@ -88,8 +101,10 @@ def upper_approximation(
     >>> upper_approximation([["a"], ["a"], ["b"]], [True, False, False])
     array([1., 1., 0.])
     """
-    with _posed(X, columns, relation, **options) as (table, chosen, fuzzy):
-        return 1 - _lower(table, chosen, fuzzy, 1 - _memberships(concept, table.n_rows))
+    with _posed(X, columns, relation, **options) as (table, chosen, how):
+        if isinstance(how, Relation) and how.implicator != "lukasiewicz":
+            how = replace(how, implicator="kleene_dienes")  # whose dual is the minimum
+        return 1 - _lower(table, chosen, how, 1 - _memberships(concept, table.n_rows))
 
 
 @documented
@@ -98,20 +113,20 @@ def positive_region(
     y: Any,
     columns: Any = None,
     *,
-    relation: str = "crisp",
+    relation: str | Connective = "crisp",
     task: str = "auto",
     **options: Any,
 ) -> Floats:
     """Return how surely ``columns`` settle each row's target; see ``lower_approximation``.
 
-    That is the row's membership of the lower approximation of its own class. A row without a
-    target takes no part and gets NaN.
+    That is the row's membership of the lower approximation of its own class; with a
+    ``precision``, of any class. A row without a target takes no part and gets NaN.
 
     Parameters
     ----------
     columns : list, optional
         Names or positions; all by default.
-    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"} or callable, default="crisp"
         How alike two values are.
     **options
         As for ``lower_approximation``.
@@ -127,15 +142,16 @@ def positive_region(
     array([0.25, 0.25, 1.  ])
     """
     X, y = split_off(X, y)
-    with _posed(X, columns, relation, **options) as (whole, chosen, fuzzy):
+    with _posed(X, columns, relation, **options) as (whole, chosen, how):
         table = with_target(whole, y, task)
-        if fuzzy:
-            region = space_of(table, chosen, fuzzy).region(
-                range(chosen.size), np.arange(table.n_rows)
-            )
+        if isinstance(how, Relation):
+            space = space_of(table, chosen, how)
+            region = space.region(range(chosen.size), np.arange(table.n_rows))
         else:
-            blocks, targets = _blocks(table, chosen), table.values([TARGET])[0]
-            region = _least_in_block(blocks, targets) == -_least_in_block(blocks, -targets)
+            blocks, targets = blocks_of(table, chosen), table.values([TARGET])[0]
+            # A class that holds this share of a block, over a half, holds that quantile too.
+            agrees = targets == _reached_in_block(blocks, targets, how)
+            region = _reached_in_block(blocks, agrees.astype(np.float64), how)
     everyone = np.full(whole.n_rows, np.nan)
     everyone[slice(None) if table.rows is None else table.rows] = region
     return everyone
@@ -143,7 +159,7 @@ def positive_region(
 
 @documented
 def dependency(
-    X: Any, y: Any, columns: Any = None, *, relation: str = "crisp", **options: Any
+    X: Any, y: Any, columns: Any = None, *, relation: str | Connective = "crisp", **options: Any
 ) -> float:
     """Return the degree γ to which the target depends on ``columns``: the mean positive region.
 
@@ -151,7 +167,7 @@ def dependency(
     ----------
     columns : list, optional
         Names or positions; all by default.
-    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"}, default="crisp"
+    relation : {"crisp", "triangular", "linear", "gaussian", "fcm"} or callable, default="crisp"
         How alike two values are.
     **options
         As for ``lower_approximation``.
@@ -173,23 +189,29 @@ def dependency(
 def _posed(
     X: Any,
     columns: Any,
-    relation: str,
+    relation: str | Connective,
     *,
+    precision: float = 1.0,
     categorical: Any = None,
     missing_values: Any = None,
     n_jobs: int | None = None,
     **connectives: Any,
-) -> Iterator[tuple[MemoryTable, Integers, Relation | None]]:
-    check_choice("relation", relation, ("crisp", *SHAPES))
+) -> Iterator[tuple[MemoryTable, Integers, Relation | float]]:
+    """Yield the table, its columns, and a fuzzy relation or the precision of a crisp one."""
+    if not callable(relation):
+        check_choice("relation", relation, ("crisp", *SHAPES))
+    check_precision(precision)
     if relation == "crisp" and connectives:
         raise InputError(f"{next(iter(connectives))} needs a fuzzy relation, such as 'triangular'.")
-    fuzzy = None if relation == "crisp" else Relation(relation, **connectives)
+    if relation != "crisp" and precision < 1:
+        raise InputError("precision needs relation='crisp'; fuzzy sets bear noise with owa.")
+    how = precision if relation == "crisp" else Relation(relation, **connectives)
     with Workers(n_jobs) as workers:
         table = as_table(X, workers, categorical=categorical, missing_values=missing_values)
         chosen = (
             range(table.n_columns) if columns is None else table.schema.find(columns, "columns")
         )
-        yield table, np.array(chosen, np.intp), fuzzy
+        yield table, np.array(chosen, np.intp), how
 
 
 def _memberships(concept: Any, n_rows: int) -> Floats:
@@ -200,32 +222,19 @@ def _memberships(concept: Any, n_rows: int) -> Floats:
     return values
 
 
-def _lower(
-    table: MemoryTable, columns: Integers, fuzzy: Relation | None, concept: Floats
-) -> Floats:
-    if fuzzy is None:
-        return _least_in_block(_blocks(table, columns), concept)
-    space = Space(
-        coordinates_of(table, columns, fuzzy), concept, 0, fuzzy.form(GIVEN), table.workers
-    )
+def _lower(table: MemoryTable, columns: Integers, how: Relation | float, concept: Floats) -> Floats:
+    if not isinstance(how, Relation):
+        return _reached_in_block(blocks_of(table, columns), concept, how)
+    space = space_of(table, columns, how, concept)
     return space.region(range(columns.size), np.arange(table.n_rows))
 
 
-def _blocks(table: MemoryTable, columns: Integers) -> Integers:
-    """Name each row's block by one of its rows."""
-    suspects: Integers = np.arange(table.n_rows)
-    blocks = suspects.copy()
-    if not table.small_integers:  # coding takes a sort of each column, which single rows are spared
-        suspects = repeated_rows(table, columns)
-    if suspects.size:
-        part = table if suspects.size == table.n_rows else table.take(suspects)
-        decisions = exact_decision_table(part, columns, None)
-        rows, _, starts = decisions.split(decisions.undivided, range(columns.size))
-        blocks[suspects[rows]] = suspects[np.repeat(rows[starts[:-1]], np.diff(starts))]
-    return blocks
-
-
-def _least_in_block(blocks: Integers, values: Floats) -> Floats:
-    least = values.copy()
-    np.minimum.at(least, blocks, values)
-    return least[blocks]
+def _reached_in_block(blocks: Integers, values: Floats, share: float) -> Floats:
+    """Return, for each row, the largest value that this share of its block reaches."""
+    if share == 1:  # the least takes no sort
+        least = values.copy()
+        np.minimum.at(least, blocks, values)
+        return least[blocks]
+    sizes = np.bincount(blocks)
+    places = np.cumsum(sizes) - least_majority(sizes, share)
+    return values[np.lexsort((values, blocks))[places[blocks]]]

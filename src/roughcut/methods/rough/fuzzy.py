@@ -1,14 +1,15 @@
 """Fuzzy-rough feature selection: FRFS, T-FRFS and C-FRFS."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Self
 
 from roughcut.docstrings import documented
-from roughcut.errors import check_choice
-from roughcut.measures.fuzzy_relation import Relation
-from roughcut.methods.base import Selector
+from roughcut.errors import InputError, check_choice
+from roughcut.measures.fuzzy_relation import Connective, Relation
 from roughcut.methods.rough.fuzzy_search import RULES, FuzzySearch
 from roughcut.methods.rough.inputs import space_of
+from roughcut.methods.rough.standing import RoughSelector
 from roughcut.methods.rough.stopping import WhileSignificant, reduct_verdicts, too_few_rows
 from roughcut.methods.search import Outcome, Problem, search_forward
 from roughcut.prepare.bins import fit_bins
@@ -23,7 +24,7 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
 
 
 @documented
-class FuzzyRoughSelector(Selector):
+class FuzzyRoughSelector(RoughSelector):
     """Choose columns on which rows of different classes look different.
 
     Each column makes rows alike to a degree, and a t-norm combines the columns. A row is in the
@@ -33,8 +34,9 @@ class FuzzyRoughSelector(Selector):
 
     Parameters
     ----------
-    relation : {"triangular", "linear", "gaussian", "fcm"}, default="triangular"
+    relation : {"triangular", "linear", "gaussian", "fcm"} or callable, default="triangular"
         Similarity of two numbers. Categories and missing values are alike only to their equals.
+        A function gets some of a column's values as ``x[:, None]`` and all of them as ``y``.
     t_norm : {"lukasiewicz", "min", "product"}, default="lukasiewicz"
         How the similarities on single columns are joined.
     stop : {"chance", "full", "gap", "gap_drop", "gain", "gain_drop"}, default="chance"
@@ -42,8 +44,14 @@ class FuzzyRoughSelector(Selector):
         ``"gain"`` until a column adds less than one row; ``"_drop"`` leaves out the column that
         met the rule. ``"chance"`` takes columns that are significant, until γ is within one row of
         1.
-    implicator : {"lukasiewicz", "kleene_dienes"}, default="lukasiewicz"
-        Matters only when the target is a numeric target.
+    implicator : {"lukasiewicz", "kleene_dienes", "zadeh"}, default="lukasiewicz"
+        The first two differ only for a numeric target.
+    owa : int or list of float, default=1
+        Average so many of a row's least implications, with weights that fall in equal steps, or
+        with these weights. More than 1 keeps a single mislabelled row from ruling its neighbours.
+    partitions : dict, optional
+        For some columns, a list of fuzzy sets: each a function, or the corners of a triangle or a
+        trapezoid. Two values are then as alike as their memberships.
     c, a, b, membership : default=3, 0.5, 0.0, "vector"
         For ``"fcm"``: the clusters per column, the two parameters of the equivalence, and whether
         it compares whole membership vectors or, as published, the ``"largest"`` memberships.
@@ -54,6 +62,8 @@ class FuzzyRoughSelector(Selector):
     ----------
     selected_ : list
         The kept columns in the order they were chosen. Their scores are γ at that point.
+    dependency_, full_dependency_ : float
+        The dependency of the kept columns, and of all usable ones.
     result_ : Selection
         Verdicts, notes and warnings.
 
@@ -66,11 +76,13 @@ class FuzzyRoughSelector(Selector):
 
     def __init__(
         self,
-        relation: str = Relation.relation,
+        relation: str | Connective = Relation.relation,
         *,
         t_norm: str = Relation.t_norm,
         stop: str = "chance",
         implicator: str = Relation.implicator,
+        owa: int | Sequence[float] = Relation.owa,
+        partitions: Mapping[Any, Sequence[Any]] | None = None,
         c: int = Relation.c,
         a: float = Relation.a,
         b: float = Relation.b,
@@ -89,6 +101,8 @@ class FuzzyRoughSelector(Selector):
         self.t_norm = t_norm
         self.stop = stop
         self.implicator = implicator
+        self.owa = owa
+        self.partitions = partitions
         self.c = c
         self.a = a
         self.b = b
@@ -131,6 +145,11 @@ class FuzzyRoughSelector(Selector):
         stop = str(self.stop).replace(", ", "_")  # "gap, drop" names the same rule
         check_choice("stop", stop, RULES)
         relation = Relation(**{field.name: getattr(self, field.name) for field in fields(Relation)})
+        if self.implicator == "mamdani":
+            raise InputError(
+                "Under implicator='mamdani' no set of columns has a greater dependency than none, "
+                "so it cannot choose among them. It serves in lower_approximation."
+            )
         table = all_rows(problem.table)
         space = space_of(table, problem.columns, relation)
         warnings = too_few_rows(problem) if stop == "chance" else []
@@ -138,10 +157,15 @@ class FuzzyRoughSelector(Selector):
         if stop != "chance" or warnings:
             alone = search.scores()
             path = search_forward(search, problem)
-            verdicts = reduct_verdicts(problem, path, alone, "dependency")
-            return Outcome(path.kept, verdicts, "dependency", path.stop, warnings=warnings)
-        coded = code_rows(table, fit_bins(table, problem.columns, "frequency", None))
-        tested = WhileSignificant(search, coded)
-        path = search_forward(tested, problem)
-        verdicts = tested.verdicts(problem, path, "dependency")
-        return Outcome(path.kept, verdicts, "dependency", path.stop, tested.evidence.notes)
+            verdicts, notes = reduct_verdicts(problem, path, alone, "dependency"), []
+        else:
+            coded = code_rows(table, fit_bins(table, problem.columns, "frequency", None))
+            tested = WhileSignificant(search, coded)
+            path = search_forward(tested, problem)
+            verdicts, notes = tested.verdicts(problem, path, "dependency"), tested.evidence.notes
+        standing = search.standing()
+        notes = [*notes, standing.note(self._remedy())]
+        details = standing._asdict()
+        return Outcome(
+            path.kept, verdicts, "dependency", path.stop, notes, warnings, details=details
+        )

@@ -6,6 +6,7 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.measures.fuzzy_regions import Space
+from roughcut.methods.rough.standing import Standing
 from roughcut.methods.rough.stopping import RoughSearch
 from roughcut.methods.search import TIE, first_best
 
@@ -13,14 +14,10 @@ RULES = ("chance", "full", "gap", "gap_drop", "gain", "gain_drop")
 
 
 class _Subset:
-    """Some columns, and the rows that they leave outside the positive region, wholly or partly.
-
-    A row that reached 1 has no row of another class within reach, so it is nobody's nearest
-    either, and takes no further part.
-    """
+    """Some columns, and the rows that they leave outside the positive region, wholly or partly."""
 
     def __init__(self, space: Space, columns: list[int], rows: Integers, region: Floats) -> None:
-        self.space, self.columns, self.rows = space, columns, rows[region < 1]
+        self.space, self.columns, self.rows = space, columns, space.unsettled(rows, region)
         self.doubt = float(region.size - region.sum())
         self._tried: Integers = np.empty(0, np.intp)
         self._regions: Floats = np.empty((0, self.rows.size))
@@ -54,7 +51,8 @@ class FuzzySearch(RoughSearch):
         self._space, self._rule = space, rule
         self._n_rows = n_rows = space.targets.size
         everyone = np.arange(n_rows)
-        region = np.zeros(n_rows) if space.n_classes else space.region([], everyone)
+        strict = space.n_classes and space.owa.size == 1
+        region = np.zeros(n_rows) if strict else space.region([], everyone)
         self._subset = self._next = _Subset(space, [], everyone, region)
         self._last_gain = np.inf
         # How far short of all columns' positive region counts as done, in rows.
@@ -114,6 +112,11 @@ class FuzzySearch(RoughSearch):
         self._last_gain = before.doubt - self._subset.doubt
         return 1 - self._subset.doubt / self._n_rows
 
+    def standing(self) -> Standing:
+        """Compare the columns added so far with all of them."""
+        own, least = self._subset.doubt / self._n_rows, self._least_doubt / self._n_rows
+        return Standing(1 - own, 1 - least, own < least + TIE)
+
     def _gains(self, candidates: Integers) -> bool:
         return bool(self._subset.doubts(candidates).min() < self._subset.doubt - self._n_rows * TIE)
 
@@ -129,7 +132,12 @@ class FuzzySearch(RoughSearch):
 
     @cached_property
     def _least_doubt(self) -> float:
-        rows = self._subset.rows
-        return float(
-            rows.size - self._space.region(range(len(self._space.coordinates)), rows).sum()
-        )
+        """Add the other columns in growing batches, so that most rows leave while few are in."""
+        subset, n_columns = self._subset, len(self._space.coordinates)
+        rest = np.setdiff1d(np.arange(n_columns), subset.columns).tolist()
+        while subset.rows.size and len(subset.columns) < n_columns:
+            columns = (subset.columns + rest)[: 2 * len(subset.columns) + 4]
+            rest = rest[len(columns) - len(subset.columns) :]
+            region = self._space.region(columns, subset.rows)
+            subset = _Subset(self._space, columns, subset.rows, region)
+        return subset.doubt

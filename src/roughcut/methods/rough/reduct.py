@@ -1,14 +1,16 @@
 """Crisp rough-set reducts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from roughcut.docstrings import documented
-from roughcut.errors import InputError, check_between, check_choice
-from roughcut.methods.base import Selector
+from roughcut.errors import InputError, check_between, check_choice, list_some
+from roughcut.measures.blocks import check_precision
 from roughcut.methods.evidence import binned_target_notes
 from roughcut.methods.rough.inputs import binned_decision_table, exact_decision_table
 from roughcut.methods.rough.reduct_search import MEASURES, ReductSearch
+from roughcut.methods.rough.standing import RoughSelector
 from roughcut.methods.rough.stopping import (
     WhileSignificant,
     jointly_significant,
@@ -36,7 +38,7 @@ _NOTHING_PURE = (
 
 
 @documented
-class ReductSelector(Selector):
+class ReductSelector(RoughSelector):
     """Choose few columns that tell the classes apart as well as all columns do.
 
     Rows that agree on the kept columns form blocks. The search adds the column that leaves the
@@ -48,8 +50,10 @@ class ReductSelector(Selector):
     measure : {"entropy", "gini", "positive_region", "relative_dependency"}, default="entropy"
         ``"positive_region"`` is QuickReduct.
     stop : {"chance", "full"}, default="chance"
-        ``"full"`` runs to a reduct. ``"chance"`` takes only columns, or pairs, that are
-        significant.
+        ``"full"`` runs to an exact reduct. ``"chance"`` takes only columns, or pairs, that are
+        significant, which mostly gives an approximate one.
+    precision : float, default=1.0
+        Above 0.5. A block counts as settled if this share of its rows has one class.
     tolerance : float, default=0.0
         The share, from 0 to 1, of what all columns achieve that the reduct may give up.
     search : {"greedy", "exact"}, default="greedy"
@@ -72,6 +76,8 @@ class ReductSelector(Selector):
         The kept columns in the order they were chosen.
     core_ : list
         The usable columns that every exact reduct holds.
+    dependency_, full_dependency_ : float
+        The dependency of the kept columns, and of all usable ones.
     result_ : Selection
         Verdicts, cut points, notes and warnings.
 
@@ -88,6 +94,7 @@ class ReductSelector(Selector):
         measure: str = "entropy",
         *,
         stop: str = "chance",
+        precision: float = 1.0,
         tolerance: float = 0.0,
         search: str = "greedy",
         supervised: bool = True,
@@ -105,6 +112,7 @@ class ReductSelector(Selector):
     ) -> None:
         self.measure = measure
         self.stop = stop
+        self.precision = precision
         self.tolerance = tolerance
         self.search = search
         self.supervised = supervised
@@ -169,8 +177,12 @@ class ReductSelector(Selector):
             bins = coded.bins.describe(table.schema.names)
         else:
             decisions = exact_decision_table(table, columns, classes)
-        search = ReductSearch(decisions, self.measure, self.tolerance)
+        search = ReductSearch(
+            replace(decisions, precision=self.precision), self.measure, self.tolerance
+        )
         alone, name = search.scores(), _SCORE_NAMES[self.measure]
+        if self.precision < 1 and self.measure != "relative_dependency":
+            name = "dependency"
         tested = WhileSignificant(search, coded) if coded and testing and not warnings else None
         path = search_forward(tested or search, problem)
         if coded and tested and not path.kept and problem.n_features is None:
@@ -186,13 +198,20 @@ class ReductSelector(Selector):
                 warnings += [_NOTHING_PURE] * (problem.n_features is None)
         else:
             verdicts = reduct_verdicts(problem, path, alone, name)
-        details = {"core": sorted(columns[core].tolist())}
+        standing = search.standing(path.kept)
+        details = {"core": sorted(columns[core].tolist()), **standing._asdict()}
+        names = [table.schema.names[column] for column in sorted(columns[core].tolist())]
+        notes += [
+            standing.note(self._remedy(tolerance=0), binned=bool(bins)),
+            f"The core, which every exact reduct holds, is {list_some(names, 20) or 'empty'}.",
+        ]
         return Outcome(path.kept, verdicts, name, path.stop, notes, warnings, bins, None, details)
 
     def _shorten(self, search: ReductSearch, problem: Problem, path: Path, core: list[int]) -> Path:
         kept, stop = search.prune(path.kept, problem.required), path.stop
         if self.search == "exact":
-            given = list(dict.fromkeys(problem.required + ([] if self.tolerance else core)))
+            strict = not self.tolerance and self.precision == 1
+            given = list(dict.fromkeys(problem.required + (core if strict else [])))
             kept, stop = search.smallest(kept, given), "No smaller set of columns is a reduct."
         spare = [column for column in path.kept if column not in kept]
         kept += spare[: max(0, problem.min_features - len(kept))]
@@ -208,6 +227,9 @@ class ReductSelector(Selector):
         check_choice("search", self.search, ("greedy", "exact"))
         check_choice("binning", self.binning, (*STRATEGIES, None))
         check_between("tolerance", self.tolerance, 0, 1)
+        check_precision(self.precision)
+        if self.precision < 1 and not self.supervised:
+            raise InputError("precision is a share of one class, so it needs supervised=True.")
         if self.search == "exact" and self.n_features is not None:
             raise InputError("search='exact' finds the size itself; leave out n_features.")
 

@@ -1,14 +1,16 @@
 """Crisp reducts: the greedy search, the backward pass, the core and the smallest reduct."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.errors import InputError
-from roughcut.kernels.blocks import BOUNDARY, CASES, CELLS, CONFLICTS, ENTROPY, GINI
+from roughcut.kernels.blocks import BOUNDARY, CASES, CELLS, CONFLICTS, ENTROPY, GINI, LOOSE_BOUNDARY
 from roughcut.measures.blocks import Blocks, DecisionTable
+from roughcut.methods.rough.standing import Standing
 from roughcut.methods.rough.stopping import RoughSearch
 from roughcut.methods.search import TIE, first_best
 from roughcut.progress import advance
@@ -30,12 +32,18 @@ _SUBSET_ROWS = 2000
 class ReductSearch(RoughSearch):
     """Adds the column that leaves the least disorder, until little more than all columns leave."""
 
-    def __init__(self, table: DecisionTable, measure: str, tolerance: float) -> None:
-        self._table, self._measure, self._tolerance = table, MEASURES[measure], tolerance
+    def __init__(self, table: DecisionTable, measure: str, tolerance: float = 0.0) -> None:
+        self._table, self._tolerance = table, tolerance
+        # With a precision below 1 the measure only ranks, and the loose boundary sets the goal.
+        self._loose = table.precision < 1
+        self._boundary = LOOSE_BOUNDARY if self._loose else BOUNDARY
+        self._measure = self._boundary if self._loose else MEASURES[measure]
+        self._ranking = self._boundary if MEASURES[measure] == BOUNDARY else MEASURES[measure]
         self._relative = measure == "relative_dependency"
         self._everything = np.arange(table.n_levels.size)
         self._tie = table.n_rows * TIE
         self._initial = table.disorder(table.undivided, self._measure)
+        self._scale = table.n_rows if self._loose else self._initial or 1
         self.restart()
         if tolerance:
             self.stop = f"The kept columns do all but {tolerance:.3g} of what all columns do."
@@ -49,7 +57,7 @@ class ReductSearch(RoughSearch):
         """Return the score with each column added."""
         if self._relative:
             return self._relative_dependencies(self._everything)
-        return 1 - self._disorders(self._everything) / (self._initial or 1)
+        return 1 - self._disorders(self._everything) / self._scale
 
     def propose(self, candidates: Integers, room: int, *, forced: bool) -> list[int]:
         return [self.best(candidates)] if forced or not self.complete(candidates) else []
@@ -57,13 +65,17 @@ class ReductSearch(RoughSearch):
     def complete(self, candidates: Integers) -> bool:
         if not self._blocks.rows.size:
             return True
-        if not self._tolerance and self._disorders(candidates).min() < self._disorder - self._tie:
+        strict = not (self._tolerance or self._loose)
+        if strict and self._disorders(candidates).min() < self._disorder - self._tie:
             return False
         return self._disorder <= self._goal
 
     def best(self, candidates: Integers) -> int:
         if self._relative:
             gains = self._relative_dependencies(candidates) - self._score()
+        elif self._ranking != self._measure:
+            left = self._table.disorders(self._blocks, candidates, self._ranking)
+            gains = (self._table.disorder(self._blocks, self._ranking) - left) / self._table.n_rows
         else:
             gains = (self._disorder - self._disorders(candidates)) / self._table.n_rows
         if gains.max() <= TIE:  # a plateau: leave the fewest pairs of different class together
@@ -87,7 +99,15 @@ class ReductSearch(RoughSearch):
     @property
     def blind(self) -> bool:
         """Tell whether the measure, which sees only pure blocks, may miss what the columns tell."""
-        return self._measure == BOUNDARY and self._disorder > self._goal
+        return self._measure == self._boundary and self._disorder > self._goal
+
+    def standing(self, kept: list[int]) -> Standing:
+        """Compare some columns with all of them."""
+        table = self._table
+        own = table.split(table.undivided, kept)
+        outside = [table.disorder(blocks, self._boundary) for blocks in (own, self._finest)]
+        exact = table.disorder(own, self._measure) <= self._floor + self._tie
+        return Standing(1 - outside[0] / table.n_rows, 1 - outside[1] / table.n_rows, exact)
 
     def prune(self, kept: list[int], required: list[int]) -> list[int]:
         """Drop, last first, each column without which the others do as well."""
@@ -98,6 +118,8 @@ class ReductSearch(RoughSearch):
 
     def core(self, kept: list[int]) -> list[int]:
         """Return the columns that every reduct holds. They lie in ``kept`` if that is one."""
+        if self._loose:
+            return ReductSearch(replace(self._table, precision=1.0), "positive_region").core([])
         goal = self._floor + self._tie
         suspects = sorted(kept) if self._disorder <= goal else self._everything.tolist()
         others = np.setdiff1d(self._everything, suspects).tolist()
@@ -151,7 +173,7 @@ class ReductSearch(RoughSearch):
         return self._needed(rest, early, goal, dropping) + needed
 
     def _reaches(self, blocks: Blocks, goal: float) -> bool:
-        if blocks.starts.size - 1 > goal:  # each block in doubt adds at least 1
+        if blocks.starts.size - 1 > goal and not self._loose:  # each block in doubt adds 1 or more
             return False
         return self._table.disorder(blocks, self._measure) <= goal
 
@@ -162,7 +184,7 @@ class ReductSearch(RoughSearch):
 
     def _score(self) -> float:
         if not self._relative:
-            return float(1 - self._disorder / (self._initial or 1))
+            return float(1 - self._disorder / self._scale)
         singles = self._table.n_rows - self._blocks.rows.size
         cases = self._table.disorder(self._blocks, CASES)
         return (singles + self._blocks.starts.size - 1) / (singles + cases)
@@ -173,10 +195,13 @@ class ReductSearch(RoughSearch):
         return (singles + cells) / (singles + cases)
 
     @cached_property
+    def _finest(self) -> Blocks:
+        return self._table.split(self._blocks, self._everything.tolist())
+
+    @cached_property
     def _floor(self) -> float:
         """Return the disorder that all columns leave."""
-        blocks = self._table.split(self._blocks, self._everything.tolist())
-        return self._table.disorder(blocks, self._measure)
+        return self._table.disorder(self._finest, self._measure)
 
     @cached_property
     def _goal(self) -> float:
