@@ -10,6 +10,7 @@ import pytest
 
 from roughcut.cli import output
 from roughcut.kernels.jit import kernel
+from tests.paths import SAVED
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
 
@@ -25,13 +26,15 @@ with replacing(pathlib.Path("out.csv")) as draft:
         try:
             print("writing", flush=True)
             time.sleep(60)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt, SystemExit:
             pass
 """
 
 
 @posix_only
-def test_ctrl_c_ends_work_that_does_not_hear_it_and_leaves_no_draft(tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_ends_work_that_does_not_hear_it_and_leaves_no_draft(tmp_path, name):
+    number = getattr(signal, name)
     (tmp_path / "out.csv").write_text("old")
     with subprocess.Popen(
         [sys.executable, "-c", _DEAF_WHILE_WRITING],
@@ -42,8 +45,8 @@ def test_ctrl_c_ends_work_that_does_not_hear_it_and_leaves_no_draft(tmp_path):
     ) as process:
         try:
             assert process.stdout.readline() == b"writing\n"
-            process.send_signal(signal.SIGINT)
-            assert process.wait(30) == 130
+            process.send_signal(number)
+            assert process.wait(30) == 128 + number
         finally:
             process.kill()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
@@ -71,3 +74,38 @@ def test_compiling_is_announced_once(writable, advice, tmp_path, monkeypatch, ca
     assert (out, err.count("Compiling"), advice in err) == ("", 1, True)
     _run_kernel(twice)
     assert capsys.readouterr().err == ""
+
+
+def _run(*arguments, **options):
+    command = [sys.executable, "-m", "roughcut", *map(str, arguments)]
+    return subprocess.run(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.fixture
+def applying(tmp_path):
+    (tmp_path / "new.csv").write_text("celsius,plan\n1,pro\n")
+    return "apply", SAVED / "version-1.json", tmp_path / "new.csv", "-o", tmp_path / "größe.csv"
+
+
+def test_a_name_that_standard_output_cannot_encode_is_escaped(applying):
+    done = _run(*applying, stdout=subprocess.PIPE, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, r"gr\xf6\xdfe.csv" in done.stdout) == (0, True)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_a_full_disk_under_standard_output_is_one_line(applying, options):
+    with open("/dev/full", "w") as full:
+        done = _run(*applying, *options, stdout=full)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("Error: Cannot write the results: No space")
+    assert "Traceback" not in done.stderr
+
+
+def test_lack_of_memory_is_one_line(cli, applying, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("roughcut.files.read.open_source", exhaust)
+    run = cli(*applying)
+    assert (run.status, run.err.count("\n"), "Out of memory" in run.err) == (1, 1, True)

@@ -9,7 +9,7 @@ from roughcut.cli.apply import apply
 from roughcut.cli.cluster import cluster
 from roughcut.cli.compare import compare
 from roughcut.cli.group import group
-from roughcut.cli.process import take_over_process
+from roughcut.cli.process import describe_failure, take_over_process
 from roughcut.cli.select import select
 from roughcut.errors import InputError
 lazy import roughcut
@@ -45,7 +45,12 @@ def main(arguments: list[str] | None = None) -> None:
         take_over_process()
     typed = sys.argv[1:] if arguments is None else arguments  # a report repeats the command
     try:
-        sys.exit(app(arguments, prog_name="roughcut", obj=typed, standalone_mode=False) or 0)
+        status = app(arguments, prog_name="roughcut", obj=typed, standalone_mode=False)
+        sys.stdout.flush()
+        sys.exit(status or 0)
+    except (MemoryError, OSError) as error:
+        complain("Error", describe_failure(error))
+        sys.exit(1)
     except InputError as error:
         message = str(error)
     except _UsageError as error:

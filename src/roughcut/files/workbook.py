@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from traceback import clear_frames
 from typing import Any
 
 import polars as pl
@@ -49,6 +50,7 @@ def as_workbook(names: list[str], parts: Iterable[pl.DataFrame]) -> bytes:
                         place = f"row {row:,} of {names[column]!r} has {len(text):,}"
                         raise _too_large(f"{_LONGEST_TEXT:,} characters in a cell, but {place}")
     except xlsxwriter.exceptions.FileCreateError as error:
+        clear_frames(error.args[0].__traceback__)  # lets its open archive close now, and quietly
         raise error.args[0] from error
     return packed.getvalue()
 

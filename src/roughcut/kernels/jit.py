@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
 from numba import njit
-from numba.core import event
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
 from roughcut.progress import compile_listeners
 
@@ -25,9 +28,10 @@ def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function
 
 def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    # Raised when neither the package nor the home folder is writable: compile each run.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
+    try:
+        compiled._cache = _DiskCache(function)
+    except RuntimeError:  # neither the package nor the home folder is writable
+        compiled._cache = _NoCache()
     return compiled
 
 
@@ -36,15 +40,45 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return njit(inline="always", error_model="numpy")(function)
 
 
-class _Announcer(event.Listener):
-    def on_start(self, compilation: Any) -> None:
-        compiled = compilation.data["dispatcher"]
-        if compiled.py_func.__module__.startswith("roughcut."):
-            for listener in compile_listeners:
-                listener(compiled.stats.cache_path is not None)
+class _DiskCache(FunctionCache):
+    """Numba's cache, but one that is done without if it is damaged or cannot be written."""
 
-    def on_end(self, compilation: Any) -> None:
-        pass
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Numba looks only at the kernel's own file, and would keep a callee's old code.
+        stamp = self._impl.locator.get_source_stamp(), _digest_of_kernels()
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            code = super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            code = None
+            with suppress(OSError):
+                self.flush()
+        if code is None:
+            _announce(kept=True)
+        return code
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        try:
+            super().save_overload(signature, code)
+        except Exception:
+            with suppress(OSError):  # the index may point at a file of stale code
+                self.flush()
 
 
-event.register("numba:compile", _Announcer())
+class _NoCache(NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce(kept=False)
+
+
+def _announce(*, kept: bool) -> None:
+    for listener in compile_listeners:
+        listener(kept)
+
+
+@cache
+def _digest_of_kernels() -> str:
+    sources = sorted(files("roughcut.kernels").iterdir(), key=lambda source: source.name)
+    return sha256(b"".join(x.read_bytes() for x in sources if x.name.endswith(".py"))).hexdigest()
