@@ -3,18 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from roughcut import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.prepare.target import with_target
 from roughcut.scoring.folds import Units, time_folds
+from roughcut.scoring.metrics import choose_metric
 from roughcut.scoring.scorer import Scorer
 from roughcut.sources.memory import as_table
 
@@ -71,7 +74,10 @@ def test_scores_match_a_scikit_learn_pipeline(load, model, metric, scoring):
     X, y = load(return_X_y=True)
     table = table_of(X, y)
     folds = Units.of(table).folds(3, 0)
-    ours = [Scorer(table, fold, model).scores([2, 0, 7])[metric] for fold in folds]
+    ours = [
+        Scorer(table, fold, model).score([2, 0, 7], choose_metric(table.target, metric))
+        for fold in folds
+    ]
     pipeline = make_pipeline(StandardScaler(), model)
     expected = cross_val_score(pipeline, X[:, [0, 2, 7]], y, cv=folds, scoring=scoring)
     assert ours == pytest.approx(expected, abs=1e-4)
@@ -84,14 +90,15 @@ def test_weighted_scores_with_tied_odds_match_scikit_learns():
     table = table_of(X, y, sample_weight=weight)
     train, test = fold = Units.of(table).folds(2, 0)[0]
     odds = GaussianNB().fit(X[train], y[train], weight[train]).predict_proba(X[test])[:, 1]
-    found = Scorer(table, fold, GaussianNB()).scores([0])
+    scorer = Scorer(table, fold, GaussianNB())
+    found = {x: scorer.score([0], choose_metric(table.target, x)) for x in ("auc", "accuracy")}
     assert found["auc"] == pytest.approx(roc_auc_score(y[test], odds, sample_weight=weight[test]))
     assert found["accuracy"] == pytest.approx(
         np.average((odds > 0.5) == y[test], weights=weight[test])
     )
 
 
-def test_the_forest_reads_missing_values_infinities_and_many_categories_and_invents_nothing():
+def test_the_boosted_model_reads_missing_values_infinities_and_categories_and_invents_nothing():
     rng = np.random.default_rng(0)
     town = rng.integers(100, size=1200)
     y = town % 2
@@ -106,6 +113,27 @@ def test_the_forest_reads_missing_values_infinities_and_many_categories_and_inve
     )
     table = table_of(frame, y)
     scorer = Scorer(table, Units.of(table).folds(2, 0)[0])
-    assert min(scorer.scores([column])["auc"] for column in range(3)) > 0.97
-    assert scorer.scores([3, 4])["auc"] == pytest.approx(0.5, abs=0.07)
-    assert scorer.scores([])["auc"] == 0.5
+    assert min(scorer.score([column], choose_metric(table.target)) for column in range(3)) > 0.97
+    assert scorer.score([3, 4], choose_metric(table.target)) == pytest.approx(0.5, abs=0.07)
+    assert scorer.score([], choose_metric(table.target)) == 0.5
+
+
+@pytest.mark.parametrize("name", ["average_precision", "neg_log_loss", "f1", "matthews_corrcoef"])
+def test_any_of_scikit_learns_scorers_gives_its_own_figure(name):
+    X, y = load_breast_cancer(return_X_y=True)
+    table, model = table_of(X, y), LogisticRegression()
+    folds = Units.of(table).folds(3, 0)
+    ours = [Scorer(table, x, model).score([0, 1], choose_metric(table.target, name)) for x in folds]
+    pipeline = make_pipeline(StandardScaler(), model)
+    assert ours == pytest.approx(cross_val_score(pipeline, X[:, :2], y, cv=folds, scoring=name))
+
+
+def test_a_pipeline_that_names_its_columns_gets_those_that_are_there(raw_table):
+    frame, y = raw_table
+    steps = make_column_transformer(
+        (OneHotEncoder(), ["plan", "site"]), (SimpleImputer(), ["income", "noise"])
+    )
+    table, pipeline = table_of(frame, y), make_pipeline(steps, LogisticRegression())
+    scorer = Scorer(table, Units.of(table).folds(3, 0)[0], pipeline)
+    income, plan, both = (scorer.score(x, choose_metric(table.target)) for x in ([3], [4], [3, 4]))
+    assert both > income > plan > 0.6

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from roughcut.errors import InputError
-from roughcut.files.options import names_in
 from roughcut.files.record import Record
+from roughcut.sources.cells.options import names_in
 lazy from roughcut.files.write import check_destination
 lazy from roughcut.methods.stand_ins.selector import StandInSelector
 lazy from roughcut.report.pages import SelectionReport

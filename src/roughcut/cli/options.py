@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from roughcut.errors import InputError
-from roughcut.files.options import names_in as names_in
+from roughcut.sources.cells.options import names_in as names_in
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="The table; - is standard input.", show_default=False)

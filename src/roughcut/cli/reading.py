@@ -15,8 +15,9 @@ from typing import Annotated, Any
 import typer
 
 from roughcut.cli.options import gap_codes
-from roughcut.files.options import ReadOptions, names_in
+from roughcut.files.options import ReadOptions
 from roughcut.files.record import Record
+from roughcut.sources.cells.options import names_in
 lazy from roughcut.cli.output import console
 lazy from roughcut.files.reading import Reading
 lazy from roughcut.report.terminal import plain

@@ -15,7 +15,7 @@ from roughcut.methods.recipes import spell
 from roughcut.prepare.sample import seed_of
 from roughcut.results.comparison import ALL_COLUMNS, Findings, Significance, Trial
 from roughcut.results.dossier import Origin
-from roughcut.scoring.forest import FOREST
+from roughcut.scoring.boosting import BOOSTED
 from roughcut.scoring.jobs import run_jobs
 from roughcut.sources.frames import library_of
 lazy from roughcut.methods.auto.selector import AutoSelector
@@ -81,7 +81,7 @@ def compare(
         Rows of one patient or device, which stay in one fold.
     time : array-like or str, optional
         Each fold is then scored_on by a model that saw only earlier rows.
-    model : scikit-learn estimator, default: a forest
+    model : scikit-learn estimator, default: boosted trees
         It gets standardised numbers without missing values, and indicators for categories.
     metric : {"auc", "accuracy", "balanced_accuracy", "r2", "purity"}, optional
         By default AUC for two classes, accuracy for more and R² for a numeric target; k-means
@@ -135,7 +135,7 @@ def compare(
         trials,
         settings,
         _test_over_tables(trials) if len(tables) > 1 else {},
-        FOREST if model is None else spell(model),
+        BOOSTED if model is None else spell(model),
         warnings,
         library_of(next(iter(tables.values()))[0]),
         _origin(methods, options, several=len(tables) > 1),

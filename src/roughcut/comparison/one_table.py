@@ -5,22 +5,23 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 
 from roughcut.comparison.refit import Data
 from roughcut.errors import InputError, check_count
 from roughcut.kernels.workers import Workers
 from roughcut.results.comparison import ALL_COLUMNS, Setting, Trial
 from roughcut.scoring.folds import Fold, Units, mean_and_error, time_folds
+from roughcut.scoring.metrics import choose_metric
+from roughcut.scoring.models import choose_model
 from roughcut.scoring.purity import held_out_purity
-from roughcut.scoring.scorer import Scorer, choose_metric
+from roughcut.scoring.scorer import Scorer
 from roughcut.sources.column import read_vector
 from roughcut.sources.frames import split_off
 from roughcut.table.schema import REGRESSION, Kind
 from roughcut.table.table import GROUP, TARGET, MemoryTable
 
 _RANDOM_DRAWS = 2
-# Selectors see all training rows, but the default judge needs no more than these.
+# Selectors see all training rows, but the boosted model needs no more than these.
 _MOST_SCORED = 100_000
 
 
@@ -76,11 +77,7 @@ class TableComparison:
         target = data.table.target
         assert target is not None
         numeric = target.task == REGRESSION
-        if model is not None and not (is_regressor if numeric else is_classifier)(model):
-            raise InputError(
-                f"The task is {target.task}, which {type(model).__name__} cannot do; "
-                "pass another model, or set task."
-            )
+        model = choose_model(target, model)
         folds, split = _split(data, time, options)
         if model is None and any(fold.train.size > _MOST_SCORED for fold in folds):
             split += f", scored on samples of {_MOST_SCORED:,}"
@@ -90,7 +87,7 @@ class TableComparison:
         if metric is None and model is None and all(label_free):
             metric = "purity"
         if metric != "purity" or numeric:
-            metric = choose_metric(target, metric)
+            metric = choose_metric(target, metric).key
         with_purity = metric == "purity" or any(label_free)
         return cls(data, selectors, folds, split, model, metric, with_purity, options.seed)
 
@@ -105,13 +102,16 @@ class TableComparison:
         if self.model is None and fold.train.size > _MOST_SCORED:
             drawn = (rng.choice(x, min(x.size, _MOST_SCORED), replace=False) for x in fold)
             scored_on = Fold(*map(np.sort, drawn))
-        scorer = Scorer(table, scored_on, self.model, self.seed)
+        scorer = Scorer(table, scored_on, self.model)
         draws = [rng.permutation(table.schema.tie_order).tolist() for _ in range(_RANDOM_DRAWS)]
 
         def score(columns: Sequence[int], metric: str) -> float:
             if metric == "purity":
                 return held_out_purity(table, scored_on, columns, self.seed)
-            return scorer.scores(columns).get(metric, np.nan)
+            assert table.target is not None
+            if metric == "accuracy" and not table.target.classes:
+                return np.nan
+            return scorer.score(columns, choose_metric(table.target, metric))
 
         def measure(columns: Sequence[int]) -> dict[str, float]:
             metrics = {self.metric, "accuracy", *(["purity"] if self.with_purity else [])}

@@ -13,9 +13,10 @@ from roughcut.deploy.series import map_parts
 from roughcut.errors import InputError, list_some
 from roughcut.files.options import ReadOptions
 from roughcut.files.read import scan_file
-from roughcut.files.record import Record, loose_name
+from roughcut.files.record import Record
 from roughcut.files.write import write_table
 from roughcut.results.selection import Selection
+from roughcut.sources.cells.options import loose_name
 from roughcut.sources.frames import locate_columns, take_named
 from roughcut.table.schema import Kind
 

@@ -14,8 +14,9 @@ from roughcut.files.layout import find_layout, head_is_full
 from roughcut.files.limits import check_shape
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading
-from roughcut.files.record import Record, loose_name
+from roughcut.files.record import Record
 from roughcut.files.source import FileSource
+from roughcut.sources.cells.options import loose_name
 
 _CELL_BYTES = 64
 _GLANCE = 200

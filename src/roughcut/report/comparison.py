@@ -9,7 +9,7 @@ from rich.console import Console
 from roughcut.report.terminal import grid, plain
 from roughcut.report.words import figure
 from roughcut.results.comparison import Findings, Significance, Stability, Trial
-from roughcut.scoring.scorer import METRIC_NAMES
+from roughcut.scoring.metrics import metric_name
 
 _MOST_LISTED = 30
 
@@ -26,7 +26,7 @@ class Block(NamedTuple):
 def table_block(findings: Findings, table: str) -> Block:
     """Lay out the methods on one table."""
     setting = findings.tables[table]
-    metric = METRIC_NAMES[setting.metric]
+    metric = metric_name(setting.metric)
     trials = [trial for trial in findings.trials if trial.table == table]
     ran = [trial for trial in trials if not trial.failure]
     cells = [_cells(trial, metric) for trial in ran]

@@ -10,10 +10,11 @@ from roughcut.kernels.workers import Workers
 from roughcut.methods.auto.selector import AutoSelector
 from roughcut.results.dossier import Curve, Score
 from roughcut.results.selection import Selection
+from roughcut.scoring.boosting import BOOSTED
 from roughcut.scoring.folds import Fold, Units, mean_and_error
-from roughcut.scoring.forest import FOREST
 from roughcut.scoring.jobs import run_jobs
-from roughcut.scoring.scorer import METRIC_NAMES, Scorer, choose_metric
+from roughcut.scoring.metrics import Metric, choose_metric
+from roughcut.scoring.scorer import Scorer
 from roughcut.table.table import MemoryTable
 
 _N_FOLDS = 5
@@ -37,8 +38,8 @@ def measure_curve(selector: Any, result: Selection, table: MemoryTable) -> Curve
     )
     if np.isnan(everything.mean):
         raise InputError("No fold holds two different targets.")
-    source = f"The scores are those of {FOREST}, over {split}."
-    nested, name = selector is not None, METRIC_NAMES[metric]
+    source = f"The scores are those of {BOOSTED}, over {split}."
+    nested, name = selector is not None, metric.name
     return Curve(
         name, points, n_kept, nested, source, everything, optimistic.mean if nested else None
     )
@@ -66,14 +67,14 @@ def _score_fold(
     selector: Any,
     table: MemoryTable,
     fold: Fold,
-    metric: str,
+    metric: Metric,
     sizes: list[int],
     kept: list[int],
     usable: list[int],
 ) -> list[float]:
     order = _rank(selector, table.take(fold.train), sizes[-1]) if selector else kept
     scorer = Scorer(table, fold)
-    return [scorer.scores(x)[metric] for x in (*(order[:size] for size in sizes), kept, usable)]
+    return [scorer.score(x, metric) for x in (*(order[:size] for size in sizes), kept, usable)]
 
 
 def _rank(selector: Any, table: MemoryTable, size: int) -> list[int]:

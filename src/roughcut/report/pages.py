@@ -21,7 +21,7 @@ from roughcut.report.words import count
 from roughcut.results.clustering import Clustering
 from roughcut.results.comparison import ALL_COLUMNS, Findings, Trial
 from roughcut.results.dossier import Dossier, Origin
-from roughcut.scoring.scorer import METRIC_NAMES
+from roughcut.scoring.metrics import metric_name
 
 _MOST_NAMED = 60
 # A browser chokes on a longer table.
@@ -127,7 +127,7 @@ def _verdict(findings: Findings) -> str:
         return "No method could run on this table."
     top = max(methods, key=lambda trial: (trial.score, -(trial.size or 0)))
     return (
-        f"The highest held-out {METRIC_NAMES[top.metric]} of a method is {top.score:.3f}, by "
+        f"The highest held-out {metric_name(top.metric)} of a method is {top.score:.3f}, by "
         f"{top.method} with {round(top.size or 0, 1):g} of {everything.size:,.0f} columns. "
         f"With {ALL_COLUMNS} it is {everything.score:.3f}, and with as many random ones "
         f"{top.random_score:.3f}."

@@ -72,7 +72,8 @@ def held_out_purity(table: MemoryTable, fold: Fold, columns: Iterable[int], seed
     ordered = sorted(columns, key=table.schema.tie_rank.item)
     if not ordered:
         return float(np.mean(truth == np.bincount(y).argmax()))
-    train, test = Encoding(replace(table, target=None), fold, ranked=False).matrices(ordered)
+    encoding = Encoding(replace(table, target=None).take(fold.train), for_trees=False)
+    train, test = (encoding.design(ordered, table.take(rows)).matrix for rows in fold)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct rows than classes
         means = KMeans(min(n_classes, y.size), n_init=10, random_state=seed).fit(train)

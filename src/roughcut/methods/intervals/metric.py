@@ -27,7 +27,7 @@ class MetricAxis(NamedTuple):
     cost: int | None = None
 
 
-class Metric(NamedTuple):
+class IntervalMetric(NamedTuple):
     """The columns that make the levels, their weights, and the axes that add up to a distance."""
 
     places: Integers

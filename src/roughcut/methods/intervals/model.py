@@ -8,7 +8,7 @@ import numpy as np
 from roughcut.arrays import Floats, Integers
 from roughcut.kernels.workers import spans
 from roughcut.methods.intervals.greedy import GreedySearch
-from roughcut.methods.intervals.metric import Metric
+from roughcut.methods.intervals.metric import IntervalMetric
 from roughcut.methods.intervals.nearest import NearestSearch
 from roughcut.methods.intervals.relevance import Intervals
 from roughcut.methods.intervals.trie import Trie, Votes
@@ -38,7 +38,7 @@ class PatternModel:
         if not ranked:
             relevance = relevance._replace(order=np.arange(relevance.order.size))
         self.n_classes = intervals.class_sizes.size
-        metric = Metric.of(intervals, relevance) if search == "nearest" else None
+        metric = IntervalMetric.of(intervals, relevance) if search == "nearest" else None
         coded = intervals.coded.subset(relevance.order if metric is None else metric.places)
         codes, classes = map(np.hstack, zip(*coded.fold(_codes_and_classes, add), strict=True))
         self.bins = coded.bins

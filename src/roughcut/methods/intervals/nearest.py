@@ -4,7 +4,7 @@ import numpy as np
 
 from roughcut.arrays import Integers, aligned_empty, stable_order, starts_of
 from roughcut.kernels.nearest_patterns import FAR, LANES, find_nearest
-from roughcut.methods.intervals.metric import Metric
+from roughcut.methods.intervals.metric import IntervalMetric
 from roughcut.methods.intervals.trie import Trie, Votes
 
 # A pattern at the edge of the neighbourhood has exp(-DECAY) of the nearest one's say.
@@ -17,7 +17,9 @@ _SORTED_LEVELS = 6
 class NearestSearch:
     """Holds each class's leaves as points, in the trie's order, with a box around each run."""
 
-    def __init__(self, trie: Trie, metric: Metric, n_classes: int, n_neighbors: int) -> None:
+    def __init__(
+        self, trie: Trie, metric: IntervalMetric, n_classes: int, n_neighbors: int
+    ) -> None:
         self.metric, self._n_neighbors = metric, min(n_neighbors, int(trie.sizes.sum()))
         members = np.bincount(trie.labels, minlength=n_classes)
         self._class_starts = starts_of(-(-members // LANES))
