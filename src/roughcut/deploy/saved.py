@@ -115,6 +115,7 @@ def write_selection(result: Selection) -> dict[str, Any]:
         "covered_by": enumerate(verdict.covered_by for verdict in result.verdicts),
         "labels": schema.labels.items(),
         "gap_codes": schema.gap_codes.items(),
+        "notation": schema.notations.items(),
         "storage": result.storage.items(),
         "stand_ins": ((x, list(map(_write_stand_in, found))) for x, found in stand_ins.items()),
     }
@@ -143,7 +144,14 @@ def read_selection(document: dict[str, Any]) -> Selection:
         if "stand_ins" in columns[kept]
     }
     return Selection(
-        schema=Schema(names, document["named"], kinds, gather("labels"), gather("gap_codes")),
+        schema=Schema(
+            names,
+            document["named"],
+            kinds,
+            gather("labels"),
+            gather("gap_codes"),
+            gather("notation"),
+        ),
         verdicts=[
             Verdict(Reason(x["reason"]), x["note"], x.get("score"), x.get("covered_by"))
             for x in columns

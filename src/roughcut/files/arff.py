@@ -176,8 +176,8 @@ def _typed(text: pl.Series, attribute: _Attribute, rows: list[tuple[int, str]]) 
         return text
     if attribute.type == "nominal":
         strays = set(text.unique()) - {None, *attribute.labels}
-        if not strays:
-            return text
+        if not strays:  # as plain text, {0, 1} would pass for numbers
+            return text.cast(pl.Categorical)
         wrong, expected = text.is_in(list(strays)), f"one of {list_some(attribute.labels)}"
     else:
         values = _dates(text, attribute) if attribute.type == "date" else _numbers(text, attribute)

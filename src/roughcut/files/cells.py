@@ -12,8 +12,9 @@ from roughcut.files.layout import Layout
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
-from roughcut.sources.cells.cell_format import SURE_MISSING, CellFormat, as_number, conversions
+from roughcut.sources.cells.cell_format import CellFormat, as_number, conversions
 from roughcut.sources.cells.kinds import KindInference, Locator
+from roughcut.sources.cells.options import SURE_MISSING
 from roughcut.sources.cells.profile import CellProfile
 
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt):?\s*")

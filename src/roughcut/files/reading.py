@@ -60,7 +60,8 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
         text, codes = values.cast(pl.String), pl.Series(gap_codes, dtype=pl.String)
         numbers = codes.cast(pl.Float64, strict=False).drop_nulls().to_list()
         gap = text.is_in(list(gap_codes)) | text.cast(pl.Float64, strict=False).is_in(numbers)
-        kept = pl.when(~gap.fill_null(False)).then(text if as_labels else values)
+        kept: pl.Expr = pl.when(~gap.fill_null(False)).then(text if as_labels else values)
+        kept = kept.cast(pl.Categorical) if as_labels else kept
         return replace(self, frame=self.frame.with_columns(kept))
 
     def unescaped(self) -> Self:

@@ -13,6 +13,7 @@ from roughcut.sources.column import Column, as_category, check_weights, read_vec
 from roughcut.sources.frames import is_lazy, split_off
 from roughcut.sources.lazy import LazyTable, open_lazy
 from roughcut.sources.memory import as_table
+from roughcut.sources.text import read_target
 from roughcut.table.schema import CLASSIFICATION, MOST_CLASSES, REGRESSION, Kind, Target
 from roughcut.table.table import GROUP, TARGET, WEIGHT, MemoryTable, Table
 
@@ -32,7 +33,7 @@ def read_input(
     """Read any table, lazy ones too, with its target if ``y`` is or names one."""
     options = {"categorical": categorical, "missing_values": missing_values}
     if is_lazy(data):
-        lazy = open_lazy(data, workers, y, **options, **row_data)
+        lazy = open_lazy(data, workers, y, task, **options, **row_data)
         return lazy if y is None else _with_counted_target(lazy, y, task)
     data, y = split_off(data, y)
     table = as_table(data, workers, **options)
@@ -55,6 +56,7 @@ def with_target(
         weights = check_weights(read_vector(sample_weight, "sample_weight", table.n_rows)[1])
         table, weighted = table.with_vectors({WEIGHT: weights}), weights > 0
     name, column = read_vector(y, "y", table.n_rows)
+    column = read_target(name or "y", column, task)
     values = column.values
     present = weighted & ~np.isnan(values)
     distinct, counts = _tally(values[present])

@@ -24,11 +24,15 @@ _SHORT_WORDS = frozenset({"y", "n", "no", "ja", "si", "ok", "t", "f", "m"})
 
 
 class Column(NamedTuple):
-    """Values as numbers (see ``Kind``), with the labels that codes stand for."""
+    """Values as numbers (see ``Kind``), with the labels that codes stand for.
+
+    Labels of plain text (``is_text``), unlike declared categories, may turn out to be values.
+    """
 
     kind: Kind
     values: Array
     labels: list[Label] | None = None
+    is_text: bool = False
 
     @property
     def codes(self) -> Integers:
@@ -51,6 +55,8 @@ def read_column(series: Any) -> Column:
         whole = series.combine_chunks() if hasattr(series, "chunks") else series
         codes = whole.indices.cast("int32").fill_null(-1).to_numpy()
         return Column(Kind.ORDERED, _with_missing(codes), as_labels(whole.dictionary.to_pylist()))
+    if getattr(series.type, "tz", None):  # polars refuses a zone such as +05:30
+        series = series.cast(f"timestamp[{series.type.unit}]")
     return _from_polars(pl.Series(series))
 
 
@@ -100,7 +106,9 @@ def relabel(column: Column, labels: list[Label]) -> Column:
     positions |= {str(label): code for code, label in enumerate(labels)}
     positions |= {label: code for code, label in enumerate(labels)}
     mapping = [positions.get(x, positions.get(str(x), -1)) for x in column.labels or []]
-    return Column(column.kind, _with_missing(np.array([*mapping, -1])[column.codes]), labels)
+    return Column(
+        column.kind, _with_missing(np.array([*mapping, -1])[column.codes]), labels, column.is_text
+    )
 
 
 def _from_numpy(values: Array) -> Column:
@@ -139,6 +147,8 @@ def _from_pandas(series: Any) -> Column:
         if dtype.ordered:
             return Column(Kind.ORDERED, _with_missing(codes), as_labels(labels))
         return _from_labels(codes, labels)
+    if dtype.name.startswith("period"):
+        return _from_numpy(series.dt.to_timestamp().to_numpy())
     if dtype.kind in "iuf":
         if holds_plain_numbers(series.dropna().to_numpy(getattr(dtype, "numpy_dtype", None))):
             return Column(Kind.NUMBER, series.to_numpy(np.float64, na_value=np.nan))
@@ -152,12 +162,11 @@ def _from_pandas(series: Any) -> Column:
 
 
 def _from_polars(series: Any) -> Column:
-
     dtype = series.dtype
     if dtype == pl.String or dtype == pl.Categorical:
         text = series.cast(pl.String)
         ordered = _from_polars(text.cast(pl.Enum(text.drop_nulls().unique().sort())))
-        return ordered._replace(kind=Kind.CATEGORY)
+        return ordered._replace(kind=Kind.CATEGORY, is_text=dtype == pl.String)
     if dtype == pl.Enum:
         codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         return Column(Kind.ORDERED, _with_missing(codes), dtype.categories.to_list())
@@ -170,7 +179,8 @@ def _from_polars(series: Any) -> Column:
     exact = dtype.is_integer() and max(series.max() or 0, -(series.min() or 0)) <= _LARGEST_EXACT
     if exact:
         return Column(
-            Kind.NUMBER, (series.cast(pl.Int64) if dtype == pl.Int128 else series).to_numpy()
+            Kind.NUMBER,
+            (series.cast(pl.Int64) if dtype in (pl.Int128, pl.UInt128) else series).to_numpy(),
         )
     if dtype.is_float() or dtype.is_temporal():
         return _from_numpy(series.to_numpy())
@@ -182,7 +192,7 @@ def _from_distinct(codes: Integers, distinct: list[Any]) -> Column:
     if set(map(type, distinct)) == {str}:  # the usual case, and far quicker
         order = sorted(range(len(distinct)), key=distinct.__getitem__)
         mapping = np.append(np.argsort(order), -1)
-        return Column(Kind.CATEGORY, _with_missing(mapping[codes]), sorted(distinct))
+        return Column(Kind.CATEGORY, _with_missing(mapping[codes]), sorted(distinct), True)
     present = [value for value in distinct if not _is_missing(value)]
     labels: list[Label] | None = None
     if present and all(isinstance(value, bool | np.bool_) for value in present):
@@ -192,7 +202,8 @@ def _from_distinct(codes: Integers, distinct: list[Any]) -> Column:
     elif all(_is_measurement(value) for value in present):
         kind = Kind.NUMBER
     else:
-        return _from_labels(codes, distinct)
+        column = _from_labels(codes, distinct)
+        return column._replace(is_text=isinstance((column.labels or [0])[0], str))
     numbers = [np.nan if _is_missing(value) else _as_number(value) for value in distinct]
     return Column(kind, np.array([*numbers, np.nan], dtype=np.float64)[codes], labels)
 

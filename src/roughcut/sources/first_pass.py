@@ -22,6 +22,7 @@ from roughcut.sources.column import (
 )
 from roughcut.sources.frames import split_columns
 from roughcut.sources.parts import Source
+from roughcut.sources.text import TextValues
 from roughcut.table.schema import MOST_CLASSES, MOST_LABELS, Kind, Label, Name
 
 _EXAMPLES = 200
@@ -36,12 +37,14 @@ class ColumnProfile(NamedTuple):
     kinds: frozenset[Kind]
     labels: list[Label]
     crowded: bool = False
+    is_text: bool = False
 
     @classmethod
     def of(cls, column: Column) -> Self:
         """Describe one part. A part that is all missing values says nothing about the kind."""
         silent = column.labels is None and np.isnan(column.values).all()
-        return cls(frozenset(() if silent else [column.kind]), column.labels or [])._bounded()
+        kinds = frozenset(() if silent else [column.kind])
+        return cls(kinds, column.labels or [], is_text=column.is_text)._bounded()
 
     def merge(self, other: Self) -> Self:
         """Add what other parts have shown."""
@@ -50,7 +53,8 @@ class ColumnProfile(NamedTuple):
             return (self if self.crowded else other)._replace(kinds=kinds)
         if kinds == {Kind.ORDERED} and self.labels and other.labels not in ([], self.labels):
             kinds = frozenset([Kind.CATEGORY])  # the parts disagree on the order
-        return type(self)(kinds, list(dict.fromkeys(self.labels + other.labels)))._bounded()
+        labels = list(dict.fromkeys(self.labels + other.labels))
+        return type(self)(kinds, labels, is_text=self.is_text or other.is_text)._bounded()
 
     def conclude(self) -> tuple[Kind, list[Label] | None]:
         """Return the kind and the labels that the whole column would get in memory."""
@@ -82,10 +86,11 @@ def take_first_pass(
     gap_codes: dict[Name, list[Any]],
     target: Name | None,
     weight: Name | None,
+    target_values: TextValues | None = None,
 ) -> FirstPass:
     """Look at every row of the columns ``names``, which include the target and the weights."""
     if names:
-        counter = _PartProfiler(names, set(categorical), gap_codes, target, weight)
+        counter = _PartProfiler(names, set(categorical), gap_codes, target, weight, target_values)
         first_pass = source.fold(counter.count, counter.merge, names)
     else:
         n_rows = source.count_rows()
@@ -107,6 +112,7 @@ class _PartProfiler:
     gap_codes: dict[Name, list[Any]]
     target: Name | None
     weight: Name | None
+    target_values: TextValues | None  # how to read a target that is text
     # Spares the later parts of a stream the listing of an identifier's values.
     crowded: dict[Name, ColumnProfile] = field(default_factory=dict)
 
@@ -118,6 +124,8 @@ class _PartProfiler:
             if name in self.crowded and name not in (self.target, self.weight):
                 return self.crowded[name]
             column = read_column(series[name])
+            if name == self.target and self.target_values and column.labels is not None:
+                column = self.target_values.read(column)
             if name in self.gap_codes:
                 column = blank_codes(column, self.gap_codes[name])
             if name in self.categorical:

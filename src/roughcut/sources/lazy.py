@@ -17,8 +17,9 @@ from roughcut.sources.frames import column_names, library_of, split_columns, tak
 from roughcut.sources.memory import read_missing_codes
 from roughcut.sources.part_reader import PartReader
 from roughcut.sources.parts import SPREAD, Source
+from roughcut.sources.text import find_target, find_values, known_labels, with_text_values
 from roughcut.table.profile import Profile
-from roughcut.table.schema import MOST_LABELS, Name, Schema, Target, find_columns
+from roughcut.table.schema import MOST_LABELS, Kind, Name, Schema, Target, find_columns
 from roughcut.table.table import GROUP, TARGET, WEIGHT, Columns, Kept, MemoryTable, Merge
 lazy from roughcut.sources.on_dask import Partitioned, Sliced
 lazy from roughcut.sources.stream import Streamed
@@ -119,6 +120,7 @@ def open_lazy(
     data: Any,
     workers: Workers,
     y: Any = None,
+    task: str = "auto",
     *,
     categorical: Any = None,
     missing_values: Any = None,
@@ -156,18 +158,45 @@ def open_lazy(
         roles.get(WEIGHT),
     )
     wide_names = [*names, *roles.values()]
+    text = {
+        name: x.conclude()[1] or []
+        for name, x in first_pass.columns.items()
+        if x.is_text and name not in labelled
+    }
+    found = find_values({name: text[name] for name in names if name in text})
+    if (target := roles.get(TARGET)) in text:
+        values, marks = find_target(target, text[target], task)
+        found |= {target: values} if values else {}
+        if values or marks:  # the rows of each outcome must be counted again
+            own = [roles[role] for role in (TARGET, WEIGHT) if role in roles]
+            again = take_first_pass(
+                source, own, [], {target: marks}, target, roles.get(WEIGHT), values
+            )
+            first_pass = again._replace(columns=first_pass.columns | again.columns)
     seen = [first_pass.columns.get(name) or _by_type(series[name]) for name in wide_names]
     kinds, labels = zip(*(column.conclude() for column in seen), strict=True)
-    listed = {j: found for j, found in enumerate(labels) if found is not None}
-    wide = Schema(wide_names, True, list(kinds), listed, gap_codes)
-    own = {j: found for j, found in listed.items() if j < len(names)}
-    schema = replace(wide, names=names, kinds=wide.kinds[: len(names)], labels=own)
+    listed = {
+        j: known_labels(x) if j < len(names) and kinds[j] == Kind.CATEGORY else x
+        for j, x in enumerate(labels)
+        if x is not None
+    }
+    parsed = {j: found[name] for j, name in enumerate(wide_names) if name in found}
+    wide = with_text_values(Schema(wide_names, True, list(kinds), listed, gap_codes), parsed)
+    schema = _first_columns(wide, len(names))
     places = {role: len(names) + place for place, role in enumerate(roles)}
     if GROUP in places and seen[places[GROUP]].crowded:
         del wide.labels[places[GROUP]]
-    crowded = frozenset(j for j in range(len(names)) if seen[j].crowded)
+    crowded = frozenset(j for j in range(len(names)) if seen[j].crowded and j not in parsed)
     reader = PartReader(schema, wide, places, crowded)
     return LazyTable(source, reader, first_pass, head)
+
+
+def _first_columns(schema: Schema, width: int) -> Schema:
+    parts: list[Any] = [
+        {j: x for j, x in by_position.items() if j < width}
+        for by_position in (schema.labels, schema.gap_codes, schema.notations)
+    ]
+    return Schema(schema.names[:width], True, schema.kinds[:width], *parts)
 
 
 def _by_type(series: Any) -> ColumnProfile:

@@ -10,6 +10,7 @@ import numpy as np
 from roughcut.arrays import Array
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
+from roughcut.sources.cells.options import EVERY_COLUMN
 from roughcut.sources.column import (
     Column,
     as_category,
@@ -31,6 +32,7 @@ from roughcut.sources.frames import (
     take_columns,
 )
 from roughcut.sources.sparse import by_columns, dense_column, sparse_table
+from roughcut.sources.text import find_values, read_as_at_fit, with_text_values, without_marks
 from roughcut.table.schema import Kind, Name, Schema, as_list, find_columns
 from roughcut.table.store import Store
 from roughcut.table.table import MemoryTable
@@ -76,13 +78,21 @@ def as_table(
     for position, codes in gap_codes.items():
         columns[position] = blank_codes(column(position), codes)
     for position in find_columns(names, categorical, "categorical"):
-        columns[position] = as_category(column(position))
+        columns[position] = as_category(column(position))._replace(is_text=False)
+    found = find_values({names[j]: x.labels or [] for j, x in columns.items() if x.is_text})
+    parsed = {j: found[names[j]] for j in columns if names[j] in found}
+    columns = {
+        j: parsed[j].read(x) if j in parsed else without_marks(x) for j, x in columns.items()
+    }
+    for position in parsed.keys() & gap_codes:  # -999 is also written -999.0
+        columns[position] = blank_codes(columns[position], gap_codes[position])
     kinds = [Kind.NUMBER] * len(names)
     for position, read in columns.items():
         kinds[position] = read.kind
     labels = {j: read.labels for j, read in columns.items() if read.labels is not None}
     store = Store(matrix, {j: read.values for j, read in columns.items()})
-    return MemoryTable(Schema(names, named, kinds, labels, gap_codes), store, n_rows, workers)
+    schema = with_text_values(Schema(names, named, kinds, labels, gap_codes), parsed)
+    return MemoryTable(schema, store, n_rows, workers)
 
 
 def conform(
@@ -120,9 +130,10 @@ def conform(
     vectors = {}
     for position, values in zip(columns, series, strict=True):
         column = read_column(values)
-        if position in schema.gap_codes:
-            column = blank_codes(column, schema.gap_codes[position])
+        if codes := schema.gap_codes.get(position):
+            column = blank_codes(column, codes)
         if position in schema.labels:
+            column = without_marks(column, schema.labels[position])
             if column.labels:
                 column = column._replace(
                     labels=spelled_like(column.labels, schema.labels[position])
@@ -133,10 +144,9 @@ def conform(
                 marked = np.where(unseen, len(schema.labels[position]) + 1, column.values)
                 column = column._replace(values=marked)
         elif column.kind in (Kind.CATEGORY, Kind.ORDERED) and column.labels:
-            raise InputError(
-                f"Column {schema.names[position]!r} held a {schema.kinds[position]} at fit, "
-                f"but now holds {column.labels[-1]!r}."
-            )
+            name, kind = schema.names[position], schema.kinds[position]
+            column = read_as_at_fit(column, name, kind, schema.notations.get(position))
+            column = blank_codes(column, codes) if codes else column
         vectors[position] = column.values
     return MemoryTable(schema, Store(None, vectors), data.shape[0], workers)
 
@@ -147,8 +157,11 @@ def read_missing_codes(names: list[Name], missing_values: Any) -> dict[int, list
         return {}
     if not isinstance(missing_values, Mapping):
         return dict.fromkeys(range(len(names)), as_list(missing_values))
-    positions = find_columns(names, list(missing_values), "missing_values")
-    return dict(zip(positions, map(as_list, missing_values.values()), strict=False))
+    named = dict(missing_values)
+    shared = [] if EVERY_COLUMN in names else as_list(named.pop(EVERY_COLUMN, []))
+    own = zip(find_columns(names, list(named), "missing_values"), named.values(), strict=False)
+    every = dict.fromkeys(range(len(names)) if shared else (), shared)
+    return every | {position: as_list(codes) + shared for position, codes in own}
 
 
 def is_short_and_wide(n_rows: int, width: int) -> bool:

@@ -36,13 +36,18 @@ NOMINAL_KINDS = frozenset({Kind.CATEGORY, Kind.BOOLEAN})
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of a table. An array's names are its positions, and ``named`` is false."""
+    """The columns of a table. An array's names are its positions, and ``named`` is false.
+
+    ``notations`` says, of numbers and dates that came as text, whether they had decimal commas or
+    their days first.
+    """
 
     names: list[Name]
     named: bool
     kinds: list[Kind]
     labels: dict[int, list[Label]] = field(default_factory=dict)
     gap_codes: dict[int, list[Any]] = field(default_factory=dict)
+    notations: dict[int, str] = field(default_factory=dict)
 
     @cached_property
     def nominal(self) -> Flags:

@@ -1,4 +1,4 @@
-"""How numbers, dates and labels are spelled, as polars expressions that also work lazily."""
+"""How numbers, dates and labels are written, as polars expressions that also work lazily."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-# NaNs in any column. The others are NaNs among numbers and dates, but labels among labels.
-SURE_MISSING = ("", "?", "#N/A")
 MISSING_MARKS = (
     *("?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "<na>", "null", "<null>", "(null)", "\\n"),
     *("none", "-", "--", "–", "—", ".", ".."),
     *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *("#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"),
 )
 
 _LOOKALIKES = dict(
@@ -23,11 +22,21 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = rf"({_MONTHS.replace(' ', '|')})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _DAY, _YEAR = r"([0-9]{1,2})(?:st|nd|rd|th)?", r"([0-9]{4}|[0-9]{2})\b"
 _TIMES = ("", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p")
+_ZONED_TIMES = (" %H:%M%#z", " %H:%M:%S%.f%#z")
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? "
+_CENTURY_YEAR = "((?:19|20)[0-9]{2})"
+MONTH_IN_DIGITS = rf"^(?:{_CENTURY_YEAR}[-/][0-9]{{2}}|[0-9]{{1,2}}[-/]{_CENTURY_YEAR})$"
 DATE_START = (
-    r"(?i)^(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]|[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}"
+    rf"(?i){MONTH_IN_DIGITS}|^(?:{_WEEKDAY})?"
+    r"(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]|[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}"
     r"|[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}|[0-9]{2}\.[0-9]{2}\.[0-9]{2}"
     rf"|{_DAY}[-/. ]+{_MONTH}[-/, ]+[0-9]|{_MONTH}[-/ ]+[0-9])"
 )
+# 10:30, 3:04 PM, 26:00:00, pandas' "1 days 02:00:00", and ISO 8601's PT1H30M.
+_CLOCK, _HALF = r"(?i)^(?:-?[0-9]+ days?,? \+?|-)?[0-9]{1,6}:[0-5][0-9]", " ?[ap]m"
+_ISO_DURATION = r"(?i)^P(?:([0-9]+)D)?T\B(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?$"
+SHORT_CLOCK = rf"{_CLOCK}(?:{_HALF})?$"
+LONG_CLOCK = rf"{_CLOCK}:[0-5][0-9](?:\.[0-9]+)?(?:{_HALF})?$|{_ISO_DURATION}"
 
 
 class CellFormat(NamedTuple):
@@ -36,13 +45,14 @@ class CellFormat(NamedTuple):
     A column that is not ``ornate`` holds bare numbers or ISO dates, which convert much faster.
     """
 
-    holds: Literal["whole", "number", "date", "moment", "boolean", "label"]
+    holds: Literal["whole", "number", "date", "moment", "duration", "boolean", "label"]
     ornate: bool = False
     decimal: str = "."
     day_first: bool = False
     spaced: bool = False
     missing: tuple[str, ...] = ()
     merged: tuple[tuple[str, str], ...] = ()
+    categorical: bool = False  # labels that a selector would take for values if they were text
 
     def convert(self, text: pl.Expr) -> pl.Expr:
         """Return the values. What cannot be converted becomes null, so check that beforehand."""
@@ -50,10 +60,12 @@ class CellFormat(NamedTuple):
         text = pl.when(~text.is_in(self.missing)).then(text) if self.missing else text
         text = text.replace(dict(self.merged)) if self.merged else text
         if self.holds == "label":
-            return text
+            return text.cast(pl.Categorical) if self.categorical else text
         if self.holds == "boolean":
             truths = {"true": True, "false": False}
             return text.str.to_lowercase().replace_strict(truths, default=None)
+        if self.holds == "duration":
+            return as_duration(text)
         if self.holds == "date" and not self.ornate:
             return text.str.to_date("%F", strict=False)
         if self.holds in ("date", "moment"):
@@ -119,6 +131,10 @@ def as_moment(text: pl.Expr, day_first: bool) -> pl.Expr:
     numbered = {f"-{name}-": f"-{n}-" for n, name in enumerate(_MONTHS.split(), 1)}
     iso = (
         text.str.to_lowercase()
+        .str.replace(f"^{_WEEKDAY}", "")
+        .str.replace(rf"^{_CENTURY_YEAR}[-/]([0-9]{{2}})$", "$1-$2-1")
+        .str.replace(rf"^([0-9]{{1,2}})[-/]{_CENTURY_YEAR}$", "$2-$1-1")
+        .str.replace(rf"^{_MONTH}[-/ ]+{_CENTURY_YEAR}$", "$2-$1-1")
         .str.replace(r"^([0-9]{4})[/.]([0-9]{1,2})[/.]", "$1-$2-")
         .str.replace(
             rf"^([0-9]{{1,2}})[-/.]([0-9]{{1,2}})[-/.]{_YEAR}",
@@ -127,11 +143,29 @@ def as_moment(text: pl.Expr, day_first: bool) -> pl.Expr:
         .str.replace(rf"^{_DAY}[-/. ]+{_MONTH}[-/, ]+{_YEAR}", "$3-$2-$1")
         .str.replace(rf"^{_MONTH}[-/ ]+{_DAY}[-/, ]+{_YEAR}", "$3-$1-$2")
         .str.replace_many(numbered)
-        .str.replace_many({"t": " ", ",": "", " utc": "+00", "z": "+00"})
+        .str.replace_many({"t": " ", ",": "", " utc": "+00", " gmt": "+00", "z": "+00"})
         .str.replace(r"^([0-6][0-9]-)", "20$1")
         .str.replace(r"^([7-9][0-9]-)", "19$1")
     )
     local = [iso.str.to_datetime(f"%F{x}", time_unit="us", strict=False) for x in _TIMES]
-    zoned = iso.str.to_datetime("%F %H:%M:%S%.f%#z", time_unit="us", strict=False)
+    zoned = [
+        iso.str.to_datetime(f"%F{x}", time_unit="us", strict=False).dt.replace_time_zone(None)
+        for x in _ZONED_TIMES
+    ]
     # Not coalesce: given several columns at once, it would mix them.
-    return reduce(pl.Expr.fill_null, [*local, zoned.dt.replace_time_zone(None)])
+    return reduce(pl.Expr.fill_null, [*local, *zoned])
+
+
+def as_duration(text: pl.Expr) -> pl.Expr:
+    """Read lengths of time, and times of day as the time since midnight; null for other text."""
+    clock = text.str.replace(_ISO_DURATION, "0$1 days 0$2:0$3:0$4").str.to_lowercase()
+    days, hours, minutes, seconds = (
+        clock.str.extract(part).cast(pl.Float64, strict=False).fill_null(0)
+        for part in ("^(-?[0-9]+) d", "([0-9]+):", ":([0-9]+)", ":[0-9]+:([0-9.]+)")
+    )
+    afternoon = clock.str.ends_with("pm").cast(pl.Int8)
+    hours = pl.when(clock.str.ends_with("m")).then(hours % 12 + 12 * afternoon).otherwise(hours)
+    sign = pl.when(clock.str.contains("^-[0-9]+:")).then(-1e6).otherwise(1e6)
+    ticks = (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * sign
+    valid = text.str.contains(f"{SHORT_CLOCK}|{LONG_CLOCK}")
+    return pl.when(valid).then(ticks.round().cast(pl.Int64, strict=False).cast(pl.Duration("us")))

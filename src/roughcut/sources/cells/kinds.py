@@ -1,13 +1,13 @@
-"""Settles each text column's kind from a survey of all its cells, or says what is in doubt."""
+"""Settles each text column's kind from a profile of all its cells, or says what is in doubt."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from roughcut.errors import InputError, list_some, warn
 from roughcut.sources.cells import traits as t
-from roughcut.sources.cells.cell_format import SURE_MISSING, CellFormat
-from roughcut.sources.cells.options import CellOptions
+from roughcut.sources.cells.cell_format import CellFormat
+from roughcut.sources.cells.options import SURE_MISSING, USUAL_MISSING, CellOptions
 from roughcut.sources.cells.profile import CellProfile, ProfileGroup
 from roughcut.sources.column import case_matters
 
@@ -16,17 +16,19 @@ Locator = Callable[[int, list[str]], tuple[str, str]]
 
 _FEW_VALUES = 12
 _MOST_WARNINGS = 5
-_USUAL_MISSING = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"})
+_FEW_WORDS = 3
+_LONGEST_SHOWN = 200
 
 
 class _Family(NamedTuple):
-    """Numbers or dates, each with two readings, and the bits of a cell on which they differ."""
+    """Numbers, dates or times, with two readings and the bits of a cell where they differ."""
 
     name: str
     first: int
     second: int
     two_way: int
-    choice: str
+    doubt: str = ""
+    options: str = ""
 
 
 _NUMBERS = _Family(
@@ -34,15 +36,19 @@ _NUMBERS = _Family(
     t.POINT,
     t.COMMA,
     t.HAS_POINT | t.HAS_COMMA,
-    "whether its mark is for decimals or thousands. Pass --decimal . or --decimal ,",
+    "whether its mark is for decimals or thousands",
+    "--decimal . or --decimal ,",
 )
 _DATES = _Family(
     "date",
     t.DAY_FIRST,
     t.MONTH_FIRST,
     t.TWO_WAY,
-    "whether day or month comes first. Pass --day-first or --month-first",
+    "whether day or month comes first",
+    "--day-first or --month-first",
 )
+_TIMES = _Family("time", t.LONG_TIME, t.SHORT_TIME, 0)
+_FAMILIES = [_NUMBERS, _DATES, _TIMES]
 
 
 @dataclass
@@ -51,7 +57,7 @@ class KindInference:
 
     ``usual_point`` lets 1.234 pass as a decimal when nothing speaks against it; ``sure_point``
     tells the columns in which it always is one. With the ``default`` "text", no kind is guessed.
-    ``parsed`` has the formats of columns that came as values and so need no survey.
+    ``parsed`` has the formats of columns that came as values and so need no profile.
     """
 
     names: Sequence[str]
@@ -66,13 +72,13 @@ class KindInference:
     _doubts: int = 0
 
     def settle(self, seen: CellProfile) -> dict[int, CellFormat]:
-        """Return the spelling of each surveyed column."""
+        """Return the format of each profiled column."""
         found, lookalikes = seen.groups(), seen.lookalikes()
         declared = self.how.declared(self.names)
         filled, families = {}, {}
         for j in seen.positions:
             codes = self.how.missing_words(self.names[j])
-            filled[j] = [x for group in found[j] if (x := _without(group, codes)).size]
+            filled[j] = _filled(found[j], codes)
             families[j] = self._family(j, filled[j], declared.get(self.names[j], self.default))
         for j, family in families.items():
             if family and len(fits := _readings(filled[j], family)) == 1:
@@ -81,20 +87,21 @@ class KindInference:
         formats = {}
         for j, family in families.items():
             kind = declared.get(self.names[j], self.default)
-            spelling = family and self._as_values(j, filled[j], family)
-            if spelling and kind is None and self._may_be_lists(j, filled[j]):
-                spelling = None
-            spelling = spelling or self._as_labels(j, found[j], filled[j], kind, lookalikes.get(j))
-            formats[j] = spelling._replace(spaced=bool(_any(found[j]) & t.SPACED))
+            own = family and self._as_values(j, filled[j], family)
+            if not own or (kind is None and self._may_be_lists(j, filled[j])):
+                own = self._as_labels(j, found[j], filled[j], kind, lookalikes.get(j))
+                named = kind == "category" and not self.how.kinds and _any(filled[j]) & t.VALUE
+                own = own._replace(categorical=bool(family or named))
+            formats[j] = own._replace(spaced=bool(_any(found[j]) & t.SPACED))
         self._note(dict(sorted((self.parsed | formats).items())), found)
         return formats
 
     def _family(self, j: int, filled: list[ProfileGroup], kind: str | None) -> _Family | None:
-        """Tell whether a column holds numbers or dates. Stray words are refused or warned of."""
+        """Tell whether a column holds numbers, dates or times."""
         if kind not in (None, "number", "date") or (kind is None and not _any(filled) & t.VALUE):
             return None
-        dated = _size(filled, t.DATE) > _size(filled, t.NUMBER)
-        family = _DATES if (kind == "date" if kind else dated) else _NUMBERS
+        possible = {"number": [_NUMBERS, _TIMES], "date": [_DATES]}.get(kind or "", _FAMILIES)
+        family = max(possible, key=lambda x: _size(filled, x.first | x.second))
         if kind is None and _are_codes(filled):
             return None
         if _readings(filled, family):
@@ -102,6 +109,20 @@ class KindInference:
         best = max(family.first, family.second, key=lambda reading: _size(filled, reading))
         strays = [group for group in filled if not group.traits & best]
         values = [group for group in filled if group.traits & (family.first | family.second)]
+        if kind is None and _all(values) & t.DOUBTFUL:
+            return None
+        return self._with_strays(j, filled, family, values, strays, kind)
+
+    def _with_strays(
+        self,
+        j: int,
+        filled: list[ProfileGroup],
+        family: _Family,
+        values: list[ProfileGroup],
+        strays: list[ProfileGroup],
+        kind: str | None,
+    ) -> _Family | None:
+        """Refuse or warn of words among values."""
         concern = "refuse" if kind else _concern(values, strays)
         name = self.names[j]
         if concern is None or not self.how.matters(name):
@@ -111,7 +132,7 @@ class KindInference:
             return None
         place, text = self.locate(j, [text for group in strays for text in group.texts])
         others = f" and {_size(strays) - 1:,} more such cell(s)" if _size(strays) > 1 else ""
-        shown = _shortened(text)
+        shown = text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
         found = f"Column {name!r} holds {family.name}s, but {shown!r} in {place}{others}"
         as_missing = f"pass --missing {f'{name}={shown}'!r} to make it a missing value"
         if concern == "refuse":
@@ -139,6 +160,8 @@ class KindInference:
         every, some = _all(filled), _any(filled)
         if reading is None:
             return None
+        if family is _TIMES:
+            return CellFormat("duration")
         if family is _DATES:
             holds: Literal["moment", "date"] = "moment" if some & t.TIMED else "date"
             return CellFormat(holds, not every & t.ISO, day_first=reading == t.DAY_FIRST)
@@ -166,14 +189,16 @@ class KindInference:
             return shown
         if only_points and self.usual_point:
             return t.POINT
-        if not how.matters(self.names[j]):
-            return None
-        place, text = self.locate(
-            j, [text for group in filled if group.traits & family.two_way for text in group.texts]
-        )
+        if how.matters(self.names[j]):
+            texts = [text for x in filled if x.traits & family.two_way for text in x.texts]
+            self._ambiguous(j, family, texts)
+        return None
+
+    def _ambiguous(self, j: int, family: _Family, texts: list[str]) -> None:
+        place, text = self.locate(j, texts)
         raise InputError(
             f"{text!r} in column {self.names[j]!r}, {place}, is ambiguous: "
-            f"nothing in the file settles {family.choice} to say which."
+            f"nothing in the file settles {family.doubt}. Pass {family.options} to say which."
         )
 
     def _as_labels(
@@ -189,18 +214,16 @@ class KindInference:
         marks = _marks(found)
         if kind is None and not filled and marks <= set(SURE_MISSING):
             return CellFormat("number")
-        spelling = CellFormat("label", missing=tuple(sorted(marks & set(SURE_MISSING))))
+        labels = CellFormat("label", missing=tuple(sorted(marks & set(SURE_MISSING))))
         name = self.names[j]
         if not lookalikes or kind not in (None, "text") or not self.how.matters(name):
-            return spelling
+            return labels
         shown = f"Column {name!r} has labels that are spelled alike: {list_some(lookalikes[0])}."
         if all(case_matters(x) for x, *_ in lookalikes):
             self._warn(f"{shown} Codes so short are kept apart; respell them if they are one.")
-            return spelling
+            return labels
         self._warn(f"{shown} They are read as one; --categorical {name!r} keeps them apart.")
-        return spelling._replace(
-            merged=tuple((x, main) for main, *rest in lookalikes for x in rest)
-        )
+        return labels._replace(merged=tuple((x, main) for main, *rest in lookalikes for x in rest))
 
     def _warn(self, message: str) -> None:
         self._doubts += 1
@@ -229,8 +252,63 @@ class KindInference:
         )
         note(
             "Words such as NA are labels in {}; --missing COLUMN=WORD makes one a missing value.",
-            lambda x, held: x.holds == "label" and (_marks(held) & _USUAL_MISSING) - set(x.missing),
+            lambda x, held: x.holds == "label" and (_marks(held) & USUAL_MISSING) - set(x.missing),
         )
+
+
+class LabelInference(KindInference):
+    """The inference for a frame's distinct labels. It refuses only what differs from the fit.
+
+    A frame comes with no options for reading. So a few words among many values are taken for
+    missing ones and put in ``words``, and a column in doubt stays as labels, each with a warning.
+    """
+
+    def __init__(self, names: Sequence[str], how: CellOptions) -> None:
+        super().__init__(names, how, lambda _, texts: ("", texts[0]))
+        self.words: dict[int, list[str]] = {}
+
+    def _family(self, j: int, filled: list[ProfileGroup], kind: str | None) -> _Family | None:
+        # Without counts, one leading zero marks codes. So do more digits than a float holds.
+        digits = max((group.traits >> t.DIGITS_SHIFT for group in filled), default=0)
+        if kind is None and (digits > 15 or (digits >= 3 and _any(filled) & t.PADDED)):
+            return None
+        return super()._family(j, filled, kind)
+
+    def _with_strays(
+        self,
+        j: int,
+        filled: list[ProfileGroup],
+        family: _Family,
+        values: list[ProfileGroup],
+        strays: list[ProfileGroup],
+        kind: str | None,
+    ) -> _Family | None:
+        name, words = self.names[j], sorted(text for group in strays for text in group.texts)
+        if kind:
+            raise InputError(
+                f"Column {name!r} held a {kind} at fit, but now holds {words[-1]!r}. "
+                "Correct it, or name it in missing_values at fit."
+            )
+        if _size(values) <= _FEW_VALUES:
+            return None
+        found = f"Column {name!r} holds {family.name}s as text, and also {list_some(words, 3)}"
+        if len(words) > _FEW_WORDS or _any(strays) & t.VALUE:
+            if _concern(values, strays) == "refuse":
+                self._warn(f"{found}, so it is read as labels. Otherwise, use missing_values.")
+            return None
+        self._warn(f"{found}, read as missing. Name the column in categorical to read labels.")
+        self.words[j] = words
+        filled[:] = values
+        return family
+
+    def _ambiguous(self, j: int, family: _Family, texts: list[str]) -> None:
+        doubt = f"Column {self.names[j]!r} holds {texts[0]!r}, and nothing settles {family.doubt}"
+        if self.how.kinds:
+            raise InputError(f"{doubt}. Convert it to {family.name}s.")
+        self._warn(f"{doubt}, so it is read as labels. Otherwise, convert it to {family.name}s.")
+
+    def _as_labels(self, *_: Any) -> CellFormat:
+        return CellFormat("label")
 
 
 def _concern(values: list[ProfileGroup], strays: list[ProfileGroup]) -> str | None:
@@ -241,7 +319,9 @@ def _concern(values: list[ProfileGroup], strays: list[ProfileGroup]) -> str | No
     if distinct <= _FEW_VALUES and n_values >= 2 * distinct:
         mistakes = n_strays <= max(1, n_values / 100) and mostly
     else:
-        mistakes = n_strays <= n_values / 4 or (words <= 3 and (mostly or distinct > _FEW_VALUES))
+        mistakes = n_strays <= n_values / 4 or (
+            words <= _FEW_WORDS and (mostly or distinct > _FEW_VALUES)
+        )
     return "refuse" if mistakes else "warn" if mostly else None
 
 
@@ -253,14 +333,23 @@ def _are_codes(filled: list[ProfileGroup]) -> bool:
     padded = _size(filled, t.PADDED)
     if 0 not in widths and not _all(filled) & t.INTEGER:
         return True
-    return padded > 0 and (len(widths) == 1 or padded >= max(2, _size(filled) / 10))
+    return padded > 0 and (
+        len(widths) == 1 or padded >= max(2, _size(filled) / 10)
+    )
+
+
+def _filled(groups: list[ProfileGroup], codes: Sequence[str]) -> list[ProfileGroup]:
+    """Leave out missing values, and let no date of a doubtful form pass among ISO dates."""
+    filled = [x for group in groups if (x := _without(group, codes)).size]
+    if not _any(filled) & t.ISO:
+        return filled
+    return [x._replace(traits=0) if x.traits & t.SHORT_YEAR else x for x in filled]
 
 
 def _without(group: ProfileGroup, codes: Sequence[str]) -> ProfileGroup:
-    """Leave out NaNs, among them the user's own words. Codes such as -999 stay numbers."""
     if group.traits & t.MISSING:
         return group._replace(size=0)
-    if not codes or group.traits & t.NUMBER:
+    if not codes:
         return group
     texts = [text for text in group.texts if text.strip() not in codes]
     gone = len(group.texts) - len(texts)
@@ -292,8 +381,3 @@ def _all(groups: Iterable[ProfileGroup]) -> int:
     for group in groups:
         bits &= group.traits
     return bits
-
-
-def _shortened(text: str) -> str:
-    text = text.strip()
-    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -6,6 +6,9 @@ from functools import cached_property
 
 from roughcut.errors import unknown_column
 
+# Missing values in any column. Other marks are missing among values, but labels among labels.
+SURE_MISSING = ("", "?", "#N/A")
+USUAL_MISSING = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>"})
 # As a key of ``missing_values``.
 EVERY_COLUMN = "*"
 

@@ -1,8 +1,8 @@
 """Tallies what the text columns hold, block by block, in bounded memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from roughcut.sources.cells.traits import traits_of
 
 LONGEST_CELL = 10_000_000
 # Past this, a column's cells of equal traits are only counted, and one stands for them all.
-MOST_SPELLINGS = 1000
+MOST_TEXTS = 1000
 _BLOCK_CELLS = 1 << 20
 _LONG_COLUMN = 10_000
 _SCHEMA = pl.Schema(
@@ -32,16 +32,28 @@ class ProfileGroup(NamedTuple):
 
 
 class CellProfile:
-    """The formats in the columns at some positions, with their traits and counts."""
+    """The texts in the columns at some positions, with their traits and counts."""
 
     def __init__(self, positions: Sequence[int]) -> None:
         self.positions = list(positions)
         self._tally = pl.DataFrame(schema=_SCHEMA)
 
+    @classmethod
+    def of_labels(cls, labels: Sequence[Sequence[str]]) -> Self:
+        """Profile the distinct labels of some columns, as if each stood in one cell."""
+        profile = cls(range(len(labels)))
+        columns = np.repeat(profile.positions, [len(x) for x in labels])
+        text = pl.Series([label for x in labels for label in x], dtype=pl.String)
+        profile._take([pl.DataFrame({"column": columns, "text": text}).with_columns(count=1)])
+        return profile
+
     def add(self, block: pl.DataFrame) -> None:
         """Take in more rows."""
+        self._take(_batched(self._count(block)))
+
+    def _take(self, tallies: Iterable[pl.DataFrame]) -> None:
         parts = [self._tally]
-        for counts in _batched(self._count(block)):
+        for counts in tallies:
             advance("Finding the kinds of columns")
             counts = counts.drop_nulls()
             if (counts["text"].str.len_bytes() > LONGEST_CELL).any():
@@ -53,7 +65,7 @@ class CellProfile:
         self._tally = _bounded(tally.select(*_SCHEMA))
 
     def groups(self) -> dict[int, list[ProfileGroup]]:
-        """Return each column's groups, with a few of their commonest formats."""
+        """Return each column's groups, with a few of their commonest texts."""
         found: dict[int, list[ProfileGroup]] = defaultdict(list)
         summed = (
             self._tally.sort("count", "text", descending=[True, False])
@@ -68,7 +80,7 @@ class CellProfile:
         """Return the sets of labels that differ only in case or accents' form, commonest first."""
         text = pl.col("text")
         alike = (
-            self._tally.filter(pl.sum("distinct").over("column") <= MOST_SPELLINGS)
+            self._tally.filter(pl.sum("distinct").over("column") <= MOST_TEXTS)
             .group_by("column", text.str.strip_chars())
             .agg(pl.sum("count"))
             .with_columns(key=text.str.normalize("NFC").str.to_lowercase())
@@ -114,9 +126,9 @@ def _batched(tallies: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _bounded(tally: pl.DataFrame) -> pl.DataFrame:
-    if tally.height <= MOST_SPELLINGS:
+    if tally.height <= MOST_TEXTS:
         return tally
-    many = tally.select(pl.len().over("column", "traits") > MOST_SPELLINGS).to_series()
+    many = tally.select(pl.len().over("column", "traits") > MOST_TEXTS).to_series()
     summed = (
         tally.filter(many)
         .group_by("column", "traits")

@@ -6,10 +6,18 @@ import numpy as np
 import polars as pl
 
 from roughcut.arrays import Flags, Integers
-from roughcut.sources.cells.cell_format import DATE_START, MISSING_MARKS, as_moment, as_number
+from roughcut.sources.cells.cell_format import (
+    DATE_START,
+    LONG_CLOCK,
+    MISSING_MARKS,
+    MONTH_IN_DIGITS,
+    SHORT_CLOCK,
+    as_moment,
+    as_number,
+)
 
 EMPTY = 1 << 0
-MARK = 1 << 1  # one of GAP_MARKS
+MARK = 1 << 1  # one of MISSING_MARKS
 SPACED = 1 << 2  # has spaces around it
 TRUTH = 1 << 3
 POINT = 1 << 4  # a number, if the decimal mark is a point
@@ -26,12 +34,17 @@ MONTH_FIRST = 1 << 14
 TWO_WAY = 1 << 15  # and another date if it does not
 TIMED = 1 << 16
 ISO = 1 << 17
-DIGITS_SHIFT = 18  # the bits from here up count the digits of a cell that has nothing else
+SHORT_YEAR = 1 << 18  # as in 25-03-04, which among ISO dates may also start with its year
+DOUBTFUL = 1 << 19  # a month such as 2011-12, which may also be a season or a code
+SHORT_TIME = 1 << 20  # hours and minutes
+LONG_TIME = 1 << 21  # with seconds; beside it, 59:30 may be minutes and seconds
+DIGITS_SHIFT = 22  # the bits from here up count the digits of a cell that has nothing else
 
 MISSING = EMPTY | MARK
 NUMBER = POINT | COMMA
 DATE = DAY_FIRST | MONTH_FIRST
-VALUE = NUMBER | DATE | TRUTH
+TIME = SHORT_TIME | LONG_TIME
+VALUE = NUMBER | DATE | TIME | TRUTH
 
 _RAW, _TEXT = pl.col("raw"), pl.col("text")
 
@@ -77,6 +90,8 @@ def traits_of(cells: pl.Series) -> Integers:
         {
             MARK: lower.is_in(MISSING_MARKS),
             TRUTH: lower.is_in(["true", "false"]),
+            SHORT_TIME: _TEXT.str.contains(SHORT_CLOCK),
+            LONG_TIME: _TEXT.str.contains(LONG_CLOCK),
             # For now, these two only pick the cells that deserve a closer look.
             NUMBER: _TEXT.str.contains(r"^\D{0,6}\d[\d.,．，'’\seE+−-]*\D{0,6}$")
             & ~_TEXT.str.contains(r"^[a-jl-yA-Z]+[-_ ]?\d+$")
@@ -120,6 +135,8 @@ def _date_tests() -> dict[int, pl.Expr]:
         MONTH_FIRST: month_first.is_not_null(),
         TWO_WAY: day_first != month_first,
         TIMED: _TEXT.str.contains(":", literal=True),
+        SHORT_YEAR: _TEXT.str.contains(r"^[0-9]{2}-[0-9]{2}-[0-9]{2}\b"),
+        DOUBTFUL: _TEXT.str.contains(MONTH_IN_DIGITS),
         ISO: _TEXT.str.contains(
             r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,6})?)?$"
         ),
