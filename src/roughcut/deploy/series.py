@@ -112,6 +112,7 @@ def _to_polars(column: Column, storage: str) -> Any:
         if name != "Datetime":
             return series.cast(pl.Date) if name == "Date" else series
         unit, *zone = details
+        zone = ["UTC" if ":" in x else x for x in zone]  # polars has no zones such as +05:30
         return _in_unit(series.dt.convert_time_zone(zone[0]) if zone else series, unit)
     elif name == "Duration":
         return _in_unit(pl.Series(_moments(column, "m")), details[0])

@@ -333,9 +333,7 @@ def _are_codes(filled: list[ProfileGroup]) -> bool:
     padded = _size(filled, t.PADDED)
     if 0 not in widths and not _all(filled) & t.INTEGER:
         return True
-    return padded > 0 and (
-        len(widths) == 1 or padded >= max(2, _size(filled) / 10)
-    )
+    return padded > 0 and (len(widths) == 1 or padded >= max(2, _size(filled) / 10))
 
 
 def _filled(groups: list[ProfileGroup], codes: Sequence[str]) -> list[ProfileGroup]:
