@@ -3,6 +3,7 @@
 Public names load on first use, so that the command line starts without scikit-learn.
 """
 
+from roughcut.version import __version__ as __version__
 lazy from roughcut.comparison.compare import compare
 lazy from roughcut.comparison.stability import stability
 lazy from roughcut.errors import InputError, RoughcutWarning
@@ -32,7 +33,6 @@ lazy from roughcut.methods.rough.reduct import ReductSelector
 lazy from roughcut.methods.stand_ins.selector import StandInSelector
 lazy from roughcut.scoring.purity import purity
 
-__version__ = "0.2.0"
 __all__ = [
     "AttributeClustering",
     "AutoSelector",

@@ -130,11 +130,15 @@ def test_a_stand_in_that_misleads_the_model_is_offered_only_without_a_target():
     assert columns_of(unaimed, "x") == [("proxy",)]
 
 
-def test_a_column_that_the_target_ignores_keeps_its_close_stand_ins():
+def test_only_a_stand_in_that_beats_the_plain_fill_or_is_exact_is_offered():
     rng = np.random.default_rng(0)
-    X = np.tile(rng.normal(size=(2000, 20)), 2) + 0.3 * rng.normal(size=(2000, 40))
-    fitted = keeping(*range(20)).fit(X, X[:, 0] + rng.normal(size=2000))
-    assert all((x + 20,) in columns_of(fitted, x) for x in range(20))
+    X = np.tile(rng.normal(size=(2000, 8)), 2) + 0.3 * rng.normal(size=(2000, 16))
+    fitted = keeping(*range(8)).fit(np.c_[X, 2 * X[:, 7]], X[:, 0] + rng.normal(size=2000))
+    assert (8,) in columns_of(fitted, 0)
+    assert (16,) in columns_of(fitted, 7)
+    assert sum(bool(fitted.stand_ins_[x]) for x in range(1, 7)) <= 1
+    for entry in (x for found in fitted.stand_ins_.values() for x in found):
+        assert entry.cost.rebuilt > entry.cost.plain or entry.fidelity == 1
 
 
 def test_wide_noise_offers_nothing():
@@ -199,7 +203,9 @@ def test_arrays_have_their_cells_filled_in_a_copy():
 
 
 def test_a_recoding_is_exact_even_in_rows_outside_the_sample():
-    codes = np.random.default_rng(0).permutation(np.r_[np.arange(9000) % 5, 5:300])
+    codes = np.random.default_rng(0).permutation(
+        np.r_[np.arange(60_000) % 5, 5 + np.arange(1500) % 300]
+    )
     frame = pl.DataFrame({"town": [f"t{x}" for x in codes], "code": codes * 7.0})
     frame = frame.with_columns(noise=np.random.default_rng(1).normal(size=codes.size))
     for data in (frame, frame.lazy()):

@@ -116,7 +116,8 @@ def test_stand_ins_are_those_in_memory_and_apply_lazily(lazy, frame):
     rest = frame.drop(columns=["age", "plan"])
     rebuilt = found.transform(lazy(rest, CUTS))
     rebuilt = rebuilt.collect().to_pandas() if lazy is as_stream else rebuilt.compute()
-    assert rebuilt["plan"].tolist() == frame["plan"].tolist()
+    assert rebuilt["plan"].tolist()[:-2] == frame["plan"].tolist()[:-2]
+    assert "rare" not in rebuilt["plan"].tolist()  # two rows have it, so it is not remembered
     np.testing.assert_array_equal(rebuilt["age"], frame["age"])
 
 

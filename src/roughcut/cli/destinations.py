@@ -9,8 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from roughcut.errors import InputError
+from roughcut.files.options import ReadOptions
 from roughcut.files.record import Record
 from roughcut.sources.cells.options import names_in
+lazy from roughcut.deploy.file_form import form_of
 lazy from roughcut.files.write import check_destination
 lazy from roughcut.methods.stand_ins.selector import StandInSelector
 lazy from roughcut.report.pages import SelectionReport
@@ -75,8 +77,9 @@ def check_save_path(path: Path | None, file: Path, output: Path | None) -> None:
         raise InputError(f"--save writes JSON; for the page {path.name!r}, use --report.")
 
 
-def save_selector(selector: Any, reading: Any, path: Path) -> None:
-    """Save a selector that was fitted on a file."""
+def save_selector(selector: Any, reading: Any, how: ReadOptions, path: Path) -> None:
+    """Save a selector that was fitted on a file, with how that was read and written."""
+    selector.result_ = replace(selector.result_, file=form_of(reading, how, selector.result_))
     selector.save(path)
 
 

@@ -79,7 +79,7 @@ def group(
             rows = reading.to_write([columns[x] for x in result.support], output)
             write_table(rows, output, raw_cells=raw_cells)
         if save:
-            save_selector(selector, reading, save)
+            save_selector(selector, reading, how, save)
         if report:
             write_selection_report(selector, report, context, reading.record)
     if as_json:

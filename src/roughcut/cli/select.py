@@ -142,7 +142,7 @@ def select(
             rows = reading.to_write([name for name in columns if name in wanted], output)
             write_table(rows, output, raw_cells=raw_cells)
         if save:
-            save_selector(selector, reading, save)
+            save_selector(selector, reading, how, save)
         if report:
             write_selection_report(selector, report, context, reading.record, steadiness)
     if as_json:

@@ -8,17 +8,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from roughcut.deploy.json_values import Recipe, decode, encode
+from roughcut.deploy.migration import migrated
 from roughcut.errors import InputError
 from roughcut.files.write import replacing
+from roughcut.results.checks import Baseline, FileForm
+from roughcut.results.ensemble import Ensemble, Term, TreeSum
+from roughcut.results.mapping import Axis, Mapping, Output
 from roughcut.results.selection import Reason, Selection, SizeCurve, Verdict
-from roughcut.results.stand_ins import Axis, Mapping, Output, StandIn
+from roughcut.results.stand_ins import Cost, StandIn
 from roughcut.table.schema import Kind, Schema
+from roughcut.version import __version__
 
-FORMAT, VERSION = "roughcut selector", 1
+FORMAT, VERSION = "roughcut selector", 2
 _LONGEST_LINE = 200
 _NO_DIGEST = "?" * 64
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
-_LAID_OUT = ("schema", "verdicts", "curve", "stand_ins", "storage")
+_LAID_OUT = ("schema", "verdicts", "curve", "stand_ins", "storage", "baselines", "file")
 _PLAIN = [field.name for field in fields(Selection) if field.name not in _LAID_OUT]
 
 
@@ -36,6 +41,7 @@ def write_saved(saved: Saved, path: Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "sha256": _NO_DIGEST,
+        "roughcut": __version__,
         "selector": encode(saved.recipe._asdict()),
         "library": saved.library,
         "selection": write_selection(saved.result),
@@ -63,11 +69,13 @@ def read_saved(path: Path) -> Saved:
     if isinstance(version, int) and version > VERSION:
         raise InputError(
             f"{name} has format version {version}, newer than the {VERSION} that this roughcut "
-            "reads. Upgrade roughcut."
+            f"reads. Upgrade to roughcut {document.get('roughcut', '')}".rstrip()
+            + "."
         )
     damaged = InputError(f"{name} is damaged: it was changed after it was saved. Save it again.")
     try:
-        if version == VERSION and digest == _digest(text):
+        if version in range(1, VERSION + 1) and digest == _digest(text):
+            document = migrated(document)
             recipe = Recipe(**decode(document["selector"]))
             return Saved(recipe, document["library"], read_selection(document["selection"]))
     except (LookupError, TypeError, ValueError, RecursionError) as error:
@@ -117,6 +125,7 @@ def write_selection(result: Selection) -> dict[str, Any]:
         "gap_codes": schema.gap_codes.items(),
         "notation": schema.notations.items(),
         "storage": result.storage.items(),
+        "baseline": ((x, baseline._asdict()) for x, baseline in result.baselines.items()),
         "stand_ins": ((x, list(map(_write_stand_in, found))) for x, found in stand_ins.items()),
     }
     for key, values in where_they_apply.items():
@@ -125,6 +134,7 @@ def write_selection(result: Selection) -> dict[str, Any]:
                 columns[position][key] = encode(value)
     document = {name: getattr(result, name) for name in _PLAIN}
     document["curve"] = result.curve._asdict() if result.curve else None
+    document["file"] = result.file._asdict() if result.file else None
     document |= {"named": schema.named, "has_stand_ins": result.stand_ins is not None}
     return encode(document) | {"columns": columns}
 
@@ -159,25 +169,39 @@ def read_selection(document: dict[str, Any]) -> Selection:
         curve=SizeCurve(**document["curve"]) if document["curve"] else None,
         stand_ins=stand_ins if document["has_stand_ins"] else None,
         storage=gather("storage"),
+        baselines={x: Baseline(**fields) for x, fields in gather("baseline").items()},
+        file=FileForm(**document["file"]) if document["file"] else None,
         **{name: document[name] for name in _PLAIN if name in document},
     )
 
 
 def _write_stand_in(stand_in: StandIn) -> dict[str, Any]:
     mapping = stand_in.mapping
-    return stand_in.summary() | {
+    entry = stand_in.summary() | {
         "sources": list(stand_in.sources),
         "reads_gaps": list(stand_in.reads_gaps),
-        "axes": [axis._asdict() for axis in mapping.axes],
         "output": mapping.output._asdict() | {"choices": list(mapping.output.choices)},
-        "table": mapping.table,
     }
+    if isinstance(mapping, Mapping):
+        return entry | {"axes": [axis._asdict() for axis in mapping.axes], "table": mapping.table}
+    scores = [score._asdict() for score in mapping.scores]
+    return entry | {"terms": [term._asdict() for term in mapping.terms], "scores": scores}
 
 
 def _read_stand_in(entry: dict[str, Any], names: list[Any]) -> StandIn:
     output = Output(**entry["output"] | {"choices": entry["output"]["choices"] or ()})
-    mapping = Mapping([Axis(**axis) for axis in entry["axes"]], entry["table"], output)
-    sources = tuple(entry["sources"])
-    columns = tuple(names[source] for source in sources)
-    reads_gaps = tuple(entry["reads_gaps"])
-    return StandIn(columns, entry["fidelity"], entry["duplicate"], sources, mapping, reads_gaps)
+    mapping: Mapping | Ensemble
+    if "axes" in entry:
+        mapping = Mapping([Axis(**axis) for axis in entry["axes"]], entry["table"], output)
+    else:
+        terms = [Term(**term) for term in entry["terms"]]
+        mapping = Ensemble(terms, [TreeSum(**score) for score in entry["scores"]], output)
+    return StandIn(
+        columns=tuple(names[source] for source in entry["sources"]),
+        fidelity=entry["fidelity"],
+        duplicate=entry["duplicate"],
+        sources=tuple(entry["sources"]),
+        mapping=mapping,
+        reads_gaps=tuple(entry["reads_gaps"]),
+        cost=entry["cost"] and Cost(**entry["cost"]),
+    )

@@ -14,19 +14,22 @@ from roughcut.sources.frames import library_of, take_named
 from roughcut.table.schema import Kind, Name
 
 _NUMBERS = ("Int", "UInt", "Float")
+_ROWS_SHOWING_TYPE = 100
 
 
-def storage_of(frame: Any) -> dict[Name, str]:
-    """Name each column's type, as in "Int32", "Categorical" or "Datetime us Europe/Oslo"."""
-
-    frame = frame._meta if library_of(frame) == "dask" else frame
-    if library_of(frame) == "pyarrow":
+def storage_of(frame: Any, names: Sequence[Name]) -> list[str]:
+    """Name these columns' types, as in "Int32", "Categorical" or "Datetime us Europe/Oslo"."""
+    if library_of(frame) == "dask":
+        frame = frame._meta
+    elif library_of(frame) == "pyarrow":
         frame = frame.schema.empty_table()  # Narwhals takes no record batch
-    names = {}
-    for name, dtype in nw.from_native(frame).collect_schema().items():
+    elif library_of(frame) == "pandas":
+        frame = frame.head(_ROWS_SHOWING_TYPE)
+    found = []
+    for dtype in nw.from_native(take_named(frame, names)).collect_schema().values():
         details = (getattr(dtype, detail, None) for detail in ("time_unit", "time_zone"))
-        names[name] = " ".join([type(dtype).__name__, *filter(None, details)])
-    return dict(names)
+        found.append(" ".join([type(dtype).__name__, *filter(None, details)]))
+    return found
 
 
 def build_series(column: Column, storage: str, library: str) -> Any:

@@ -10,7 +10,9 @@ from sklearn import get_config
 from sklearn.base import TransformerMixin
 
 from roughcut.arrays import Array
+from roughcut.deploy.check import check_columns
 from roughcut.deploy.rebuild import kept_columns
+from roughcut.deploy.release import released
 from roughcut.deploy.saved import Saved, write_saved
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_count, list_some, warn
@@ -23,6 +25,7 @@ from roughcut.prepare.repeats import without_copies
 from roughcut.prepare.sample import seed_of, take_excerpt
 from roughcut.prepare.screening import EXCLUDED, SetAside, usable_columns
 from roughcut.progress import advance
+from roughcut.results.checks import as_frame
 from roughcut.results.selection import Reason, Selection, Verdict
 from roughcut.sources.frames import as_matrix, is_lazy, is_sparse, library_of, split_off, to_pandas
 from roughcut.table.schema import as_list
@@ -169,6 +172,19 @@ class Selector(TransformerMixin, TableEstimator):
         """
         return self._fitted("result_").explain(self._library)
 
+    def check(self, X: Any) -> Any:
+        """Compare the kept columns of new rows with the rows at fit, allowing for their number.
+
+        Returns
+        -------
+        frame
+            One row a kept column: its ``status`` (``ok``, ``shifted``, ``broken`` or ``absent``),
+            population stability index ``psi``, shares ``missing`` and ``unseen``, and a ``note``.
+        """
+        result = self._fitted("result_")
+        checks = list(check_columns(result, X, result.support).values())
+        return as_frame(checks, library_of(X), named=result.schema.named)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the settings and the result as JSON, for ``load`` and ``roughcut apply``.
 
@@ -247,7 +263,7 @@ class Selector(TransformerMixin, TableEstimator):
         self.__dict__.pop("result_", None)
         with Workers(self.n_jobs) as workers:
             table = self.open_table(X, y, workers, **row_data)
-            self.fit_table(table)
+            self._adopt(released(self.fit_table(table).result_, table, X))
             self._excerpt = take_excerpt(table)
         return self._finish(row_data)
 

@@ -11,6 +11,7 @@ from roughcut.errors import check_choice
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
 from roughcut.prepare.bins import STRATEGIES, fit_bins
+from roughcut.prepare.screening import screen
 from roughcut.sources.memory import conform
 
 
@@ -19,7 +20,8 @@ class Discretizer(TransformerMixin, TableEstimator):
     """Turn every column into bin numbers.
 
     A column with no more values than bins keeps them, one to a bin, and so do categories.
-    A missing value or an unseen category gets the number after the column's last bin.
+    A missing value or an unseen category gets the number after the column's last bin, and so
+    does every value of an identifier or of free text, which are not remembered.
 
     Parameters
     ----------
@@ -73,6 +75,9 @@ class Discretizer(TransformerMixin, TableEstimator):
         with Workers(self.n_jobs) as workers:
             table = self._read_rows(X, y if self.strategy == "mdl" else None, workers)
             self._bins = fit_bins(table, np.arange(table.n_columns), self.strategy, self.n_bins)
+            aside = screen(table, np.array(sorted(self._rare), np.intp))
+        named = [j for j, why in aside.items() if why.reason in ("identifier", "free_text")]
+        self._schema = self._schema.without_labels(named)
         self.n_bins_ = self._bins.n_bins
         self.cut_points_ = {
             table.schema.names[column]: self._bins.cut_points(column)

@@ -12,6 +12,7 @@ from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.prepare.target import read_input
 from roughcut.sources.frames import library_of, require_in_memory
+from roughcut.table.privacy import find_rare, with_digests
 from roughcut.table.schema import Schema
 from roughcut.table.table import MemoryTable, Table, all_rows
 
@@ -29,6 +30,12 @@ class TableEstimator(BaseEstimator):
     _supervised: ClassVar[bool] = False
     # Whether it asks only for counts, sums and samples, which a lazy table can give.
     _streams: ClassVar[bool] = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if rare := state.pop("_rare", None):
+            state["_schema"] = with_digests(self._schema, rare)
+        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -65,6 +72,7 @@ class TableEstimator(BaseEstimator):
         """Read all rows of the training table, and note its columns."""
         table = all_rows(self.open_table(X, y, workers))
         self._remember(table.schema)
+        self._rare = find_rare(table, table.schema.labels)
         return table
 
     def _remember(self, schema: Schema) -> None:

@@ -9,6 +9,7 @@ from roughcut.arrays import Flags, Floats
 from roughcut.prepare.bins import fit_bins
 from roughcut.report.words import format_number
 from roughcut.results.dossier import Breakdown, Level
+from roughcut.table.privacy import LEAST_ROWS
 from roughcut.table.schema import Kind
 from roughcut.table.table import TARGET, WEIGHT, MemoryTable
 
@@ -18,7 +19,7 @@ _MOST_CLASSES = 7
 
 
 def break_down(table: MemoryTable, columns: list[int]) -> Breakdown:
-    """Average the target within each level of each column."""
+    """Average the target within each level of each column, if that has enough rows."""
     weight = table.values([WEIGHT])[0] if table.has(WEIGHT) else np.ones(table.n_rows)
     classes, outcomes = _outcomes(table, weight)
 
@@ -28,7 +29,9 @@ def break_down(table: MemoryTable, columns: list[int]) -> Breakdown:
         return Level(label, float(mass / weight.sum()), figures.tolist())
 
     levels = {
-        table.schema.names[column]: [level(*x) for x in _levels(table, column) if x[1].any()]
+        table.schema.names[column]: [
+            level(*x) for x in _levels(table, column) if x[1].sum() >= LEAST_ROWS
+        ]
         for column in columns
     }
     return Breakdown(classes, level("", weight > 0).figures, levels)
@@ -60,11 +63,13 @@ def _levels(table: MemoryTable, column: int) -> Iterator[tuple[str, Flags]]:
             return [str(labels[int(code)]) for code in numbers]
         return _spell_dates(numbers) if kind == Kind.DATE else _spell_numbers(numbers)
 
-    if distinct.size <= _MOST_CATEGORIES:
+    few, rare = distinct.size <= _MOST_CATEGORIES, (counts < LEAST_ROWS).any()
+    if few and not rare:
         yield from zip(spell(distinct), values == distinct[:, None], strict=True)
-    elif table.schema.nominal[column]:
+    elif few or table.schema.nominal[column] or (labels and rare):
         common = np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1]
-        shown = distinct[common[counts[common] > 1]]  # a value in one row would name that row
+        shown = distinct[common[counts[common] >= LEAST_ROWS]]  # or it would name its rows
+        shown = shown if table.schema.nominal[column] else np.sort(shown)
         yield from zip(spell(shown), values == shown[:, None], strict=True)
         yield f"({distinct.size - shown.size:,} others)", present & ~np.isin(values, shown)
     else:

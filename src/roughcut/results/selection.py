@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from roughcut.results.checks import Baseline, FileForm
 from roughcut.results.stand_ins import StandIn
 from roughcut.sources.frames import make_frame
 from roughcut.table.schema import Name, Schema
@@ -31,7 +32,6 @@ _JUDGED = frozenset(
 )
 # A long list of categories is nearly a list of rows, so it is passed on only where it is needed.
 _MOST_LABELS = 64
-_PRIVATE = (Reason.IDENTIFIER, Reason.FREE_TEXT, Reason.EXCLUDED)
 
 
 class Verdict(NamedTuple):
@@ -59,7 +59,8 @@ class Selection:
     ``score_name`` says what their scores measure and ``stop`` why the search ended. ``bins``
     has the cut points of binned columns. ``details`` is the method's own, in plain types.
     ``stand_ins``, if they were sought, has a ranked list for each kept position, and ``storage``
-    the type in which that column is rebuilt.
+    the type in which that column is rebuilt. New rows are checked against ``baselines``, and
+    read like the ``file`` at fit.
     """
 
     method: str
@@ -78,6 +79,8 @@ class Selection:
     details: dict[str, Any] = field(default_factory=dict)
     stand_ins: dict[int, list[StandIn]] | None = None
     storage: dict[int, str] = field(default_factory=dict)
+    baselines: Mapping[int, Baseline] = field(default_factory=dict, repr=False)
+    file: FileForm | None = field(default=None, repr=False)
 
     @property
     def selected(self) -> list[Name]:
@@ -100,6 +103,12 @@ class Selection:
         """Return the positions of the columns that were neither excluded nor screened out."""
         return [j for j, verdict in enumerate(self.verdicts) if verdict.reason in _JUDGED]
 
+    @cached_property
+    def needed(self) -> list[int]:
+        """Return the positions of the kept columns, and then of those that can stand in."""
+        offered = (one for found in (self.stand_ins or {}).values() for one in found)
+        return list(dict.fromkeys([*self.kept, *(x for one in offered for x in one.sources)]))
+
     def original(self, column: int) -> int:
         """Return the column that a duplicate repeats; any other column is its own."""
         while (verdict := self.verdicts[column]).reason == Reason.DUPLICATE:
@@ -108,15 +117,9 @@ class Selection:
         return column
 
     def without_rows(self) -> Self:
-        """Return the result without the labels that would give training rows away."""
-        offered = (self.stand_ins or {}).items()
-        mapped = {x for kept, found in offered for one in found for x in (kept, *one.sources)}
-        private = [
-            column
-            for column, labels in self.schema.labels.items()
-            if self.verdicts[column].reason in _PRIVATE or len(labels) > _MOST_LABELS
-        ]
-        return replace(self, schema=self.schema.without_labels(set(private) - mapped))
+        """Return the result without the long lists of labels that new rows do not need."""
+        long = {j for j, labels in self.schema.labels.items() if len(labels) > _MOST_LABELS}
+        return replace(self, schema=self.schema.without_labels(long.difference(self.needed)))
 
     def explanation(self) -> list[dict[str, Any]]:
         """Return one record per input column."""

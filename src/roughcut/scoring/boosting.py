@@ -14,7 +14,7 @@ _ROUNDS, _RATE = 60, 0.15
 _MULTICLASS_ROUNDS, _MULTICLASS_RATE = 24, 0.3
 _LEAST_ROUNDS = 3
 # One thread a model: OpenMP's threads hang in a forked child, so models run side by side instead.
-_FIXED = {
+FIXED = {
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,
@@ -86,7 +86,7 @@ def link(raw: Floats, n_classes: int) -> Floats:
 def _settings(n_rows: int, n_classes: int) -> tuple[dict[str, Any], int]:
     many = n_classes > 2
     least = int(np.clip(n_rows // (8 * max(n_classes, 3)), 1, 20))
-    return _FIXED | {
+    return FIXED | {
         "objective": "multiclass" if many else "binary" if n_classes else "l2",
         "num_class": n_classes if many else 1,
         "learning_rate": _MULTICLASS_RATE if many else _RATE,

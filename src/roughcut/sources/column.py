@@ -16,6 +16,7 @@ lazy import polars as pl
 from roughcut.arrays import Array, Integers
 from roughcut.errors import InputError
 from roughcut.sources.frames import column_names, is_lazy, library_of, split_columns
+from roughcut.table.privacy import Digest
 from roughcut.table.schema import Kind, Label
 
 # Whole numbers beyond this do not survive as floats, and are codes rather than measurements.
@@ -109,6 +110,15 @@ def relabel(column: Column, labels: list[Label]) -> Column:
     return Column(
         column.kind, _with_missing(np.array([*mapping, -1])[column.codes]), labels, column.is_text
     )
+
+
+def recognised(column: Column, known: Sequence[Label]) -> Column:
+    """Replace the labels of new rows that a pickled model holds only as digests."""
+    if not (digests := {label for label in known if isinstance(label, Digest)}):
+        return column
+    column = column if column.labels is not None else as_category(column)
+    labels = [y if (y := Digest.of(x)) in digests else x for x in column.labels or ()]
+    return column._replace(labels=labels)
 
 
 def _from_numpy(values: Array) -> Column:

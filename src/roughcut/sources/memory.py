@@ -17,6 +17,7 @@ from roughcut.sources.column import (
     blank_codes,
     holds_plain_numbers,
     read_column,
+    recognised,
     relabel,
     spelled_like,
 )
@@ -138,6 +139,7 @@ def conform(
                 column = column._replace(
                     labels=spelled_like(column.labels, schema.labels[position])
                 )
+            column = recognised(column, schema.labels[position])
             given, column = column.values, relabel(column, schema.labels[position])
             if mark_unseen and schema.nominal[position]:
                 unseen = np.isnan(column.values) & ~np.isnan(given)

@@ -24,7 +24,7 @@ _SAMPLED_LABELS = 64
 _MOST_NUMBERED_CLASSES = 20
 _DIGIT = re.compile(r"\d")
 _YES_OR_NO = frozenset({"Y", "N", "YES", "NO", "T", "F", "TRUE", "FALSE"})
-_NOTATIONS = {
+NOTATIONS = {
     "decimal point": CellOptions(decimal="."),
     "decimal comma": CellOptions(decimal=","),
     "day first": CellOptions(day_first=True),
@@ -89,7 +89,7 @@ def with_text_values(schema: Schema, found: Mapping[int, TextValues]) -> Schema:
 def read_as_at_fit(column: Column, name: Name, kind: Kind, notation: str | None) -> Column:
     """Read the labels of new rows as the numbers or dates that their column held at fit."""
     labels: list[Any] = list(map(str, column.labels or ()))
-    how = replace(_NOTATIONS.get(notation or "", CellOptions()), kinds={str(name): kind})
+    how = replace(NOTATIONS.get(notation or "", CellOptions()), kinds={str(name): kind})
     return TextValues(_infer([name], [labels], how)[0][0], []).read(column._replace(labels=labels))
 
 

@@ -208,7 +208,7 @@ def test_bad_input_gets_one_clear_message(options, message):
 
 def test_the_command_prints_rules_and_writes_rows_as_they_came(cli, tmp_path):
     path, out = tmp_path / "in.csv", tmp_path / "out.csv"
-    lines = ["007,[red]a,1.50"] * 3 + ["008,b\x1b,2.00"] * 2
+    lines = ["007,[red]a,1.50"] * 6 + ["008,b\x1b,2.00"] * 5
     path.write_text("\n".join(["cluster,kind,price", *lines]))
     run = cli("cluster", path, "-k", 2, "--exclude", "cluster", "--output", out)
     assert run.status == 0
@@ -216,10 +216,10 @@ def test_the_command_prints_rules_and_writes_rows_as_they_came(cli, tmp_path):
     assert "\x1b" not in run.out
     assert out.read_text().splitlines() == [
         "cluster,kind,price,cluster_2",
-        *(f"{line},{label}" for line, label in zip(lines, [0, 0, 0, 1, 1], strict=True)),
+        *(f"{line},{label}" for line, label in zip(lines, [0] * 6 + [1] * 5, strict=True)),
     ]
     found = cli("cluster", path, "-k", 3, "--method", "mmr", "--json").json
-    assert [cluster["size"] for cluster in found["clusters"]] == [3, 2]
+    assert [cluster["size"] for cluster in found["clusters"]] == [6, 5]
     assert found["warnings"] == [found["stop"]]
     assert cli("cluster", path, "--method", "best").status == 2
     assert cli("cluster", path, "-o", path).status == 2

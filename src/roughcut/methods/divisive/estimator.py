@@ -27,6 +27,7 @@ from roughcut.prepare.screening import EXCLUDED, SetAside, usable_columns
 from roughcut.progress import advance
 from roughcut.results.clustering import Clustering
 from roughcut.sources.memory import conform
+from roughcut.table.privacy import for_prose
 from roughcut.table.table import MemoryTable
 lazy from roughcut.report.origin import origin_of
 lazy from roughcut.report.page import Report
@@ -169,7 +170,8 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self._splits = stage.splits
         self._forget_other_labels(self._bins.columns)
         self._numbers = np.argsort(np.argsort(-tally.sizes, kind="stable")).astype(np.int32)
-        clusters, tree = describe(stage, tally, self._numbers, Wording(table.schema, self._bins))
+        worded = for_prose(table, self._bins.columns.tolist()) if self.screen else table.schema
+        clusters, tree = describe(stage, tally, self._numbers, Wording(worded, self._bins))
         stop = self._why_it_stopped(stage.size)
         if stage.size < (self.n_clusters or 1):
             messages.append(stop)

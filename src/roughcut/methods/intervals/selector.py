@@ -18,6 +18,7 @@ from roughcut.methods.search import TIE, Outcome, Problem
 from roughcut.prepare.sample import seed_of
 from roughcut.progress import advance
 from roughcut.results.selection import Reason, Selection, Verdict
+from roughcut.table.privacy import for_prose
 from roughcut.table.schema import Label
 
 
@@ -163,7 +164,8 @@ class IntervalSelector(Selector):
                 problem, intervals, choose, self.search, self.tolerance, seed_of(self.random_state)
             )
         schema, columns = problem.table.schema, problem.columns
-        ranges = find_ranges(intervals, relevance, schema, _class_names(problem, intervals))
+        worded = for_prose(problem.table, columns.tolist()) if self.screen else schema
+        ranges = find_ranges(intervals, relevance, worded, _class_names(problem, intervals))
         by_column: list[list[Range]] = [[]] * len(schema.names)
         for place, found in ranges.items():
             by_column[columns[place]] = found

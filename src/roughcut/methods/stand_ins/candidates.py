@@ -13,7 +13,10 @@ from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.coded import CodedTable
 from roughcut.prepare.counting.counts import code_rows
 from roughcut.prepare.sample import draw_sample
-from roughcut.table.table import Table
+from roughcut.table.privacy import values_in
+from roughcut.table.schema import Schema
+from roughcut.table.store import Store
+from roughcut.table.table import MemoryTable, Table
 
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 4096, 512, 1 << 22
 _CACHED_CELLS = 1 << 16
@@ -23,17 +26,27 @@ _MOST_PAIRED_LEVELS = 64
 
 
 class Candidates:
-    """The ``values`` of ``columns`` in a sample of rows. A column is its place among those."""
+    """The ``values`` of ``columns`` in a sample of rows. A column is its place among those.
 
-    def __init__(self, table: Table, columns: Integers, seed: int) -> None:
+    They are coded by ``schema``, in which a rare label is a missing value, so no mapping holds one.
+    """
+
+    def __init__(self, table: Table, schema: Schema, columns: Integers, seed: int) -> None:
         most = int(np.clip(_MOST_CELLS // columns.size, _LEAST_ROWS, _MOST_ROWS))
         sample = draw_sample(table, columns, most, seed)
         # The sample holds equal rows once; put them back in proportion.
         ends = np.cumsum(sample.copies)
         picks = np.linspace(0, ends[-1], min(ends[-1], most), endpoint=False)
-        self.table = sample.table.take(np.searchsorted(ends, picks, side="right"))
-        self.columns, self.values = columns, self.table.values(columns)
-        self.kinds = [table.schema.kinds[column] for column in columns.tolist()]
+        rows = sample.table.take(np.searchsorted(ends, picks, side="right"))
+        self.columns, self.values = columns, values_in(schema, rows, columns.tolist())
+        own = list(enumerate(columns.tolist()))
+        self.kinds = [schema.kinds[column] for _, column in own]
+        labels = {place: schema.labels[column] for place, column in own if column in schema.labels}
+        by_place = Schema([schema.names[x] for _, x in own], schema.named, self.kinds, labels)
+        row_data = {x: rows.values([x])[0] for x in rows.store.vectors if x < 0}
+        store = Store(self.values.T, row_data)
+        self.table = MemoryTable(by_place, store, rows.n_rows, rows.workers, rows.target)
+        self._unmasked = rows
         self._sources: dict[tuple[int, bool], Predictor] = {}
 
     def source(self, place: int, *, paired: bool) -> Predictor:
@@ -48,12 +61,16 @@ class Candidates:
         """Tell whether a column's categories, if any, are few enough to serve in a pair."""
         return bool(self._coded.n_levels[place] <= _MOST_PAIRED_LEVELS)
 
+    def has_value(self, place: int) -> Flags:
+        """Flag the rows in which a column has a value, if only a rare label."""
+        return ~np.isnan(self._unmasked.values([int(self.columns[place])])[0])
+
     def equal(self, first: int, second: int) -> bool:
         """Tell whether two columns hold the same values."""
-        labels = [self.table.schema.labels.get(int(self.columns[x])) for x in (first, second)]
-        return labels[0] == labels[1] and np.array_equal(
-            self.values[first], self.values[second], equal_nan=True
-        )
+        pair = self.columns[[first, second]].tolist()
+        labels = [self._unmasked.schema.labels.get(column) for column in pair]
+        values = self._unmasked.values(pair)
+        return labels[0] == labels[1] and np.array_equal(values[0], values[1], equal_nan=True)
 
     def informative(
         self, classes: Integers, allowed: Flags, count: int, given: int | None = None
@@ -87,7 +104,7 @@ class Candidates:
     @cached_property
     def _coded(self) -> CodedTable:
         rows = replace(self.table, target=None)
-        return code_rows(rows, fit_bins(rows, self.columns, "frequency", None))
+        return code_rows(rows, fit_bins(rows, np.arange(self.columns.size), "frequency", None))
 
     @cached_property
     def _unit(self) -> Floats:

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from roughcut.arrays import Floats
+from roughcut.results.mapping import Axis, Mapping
 from roughcut.results.selection import Selection
-from roughcut.results.stand_ins import Axis, Mapping
+from roughcut.table.privacy import recode
 from roughcut.table.schema import Schema
 from roughcut.table.table import MemoryTable, Table
 
@@ -20,8 +21,13 @@ def twins_of(result: Selection, columns: list[int]) -> dict[int, list[int]]:
     return {kept: [x for x in families[result.original(kept)] if x != kept] for kept in columns}
 
 
-def translate_twins(table: Table, pairs: list[tuple[int, int]]) -> dict[tuple[int, int], Mapping]:
-    """Map each (lost, twin) pair: a plain copy, or a recoding read from all rows."""
+def translate_twins(
+    table: Table, schema: Schema, pairs: list[tuple[int, int]]
+) -> dict[tuple[int, int], Mapping]:
+    """Map each (lost, twin) pair: a plain copy, or a recoding read from all rows.
+
+    A recoding covers only the labels of ``schema``, which leaves out the rare ones.
+    """
     mappings = {pair: Mapping() for pair in pairs}
     recoded = [pair for pair in pairs if _recoded(table.schema, *pair)]
     if not recoded:
@@ -29,16 +35,19 @@ def translate_twins(table: Table, pairs: list[tuple[int, int]]) -> dict[tuple[in
 
     columns = [column for pair in recoded for column in pair]
     meetings = table.fold(partial(_meetings, recoded), _merge_meetings, columns)
-    for pair, (lost, twin) in zip(recoded, meetings, strict=True):
-        if (
-            not np.array_equal(lost, twin, equal_nan=True)
-            or not set(pair) <= table.schema.labels.keys()
-        ):
-            known = ~np.isnan(twin)
-            for_missing = lost[~known][0] if not known.all() else np.nan
-            values = np.append(lost[known], [np.nan, for_missing]).tolist()
-            cells = [[None if np.isnan(value) else value] for value in values]
-            mappings[pair] = Mapping([Axis("levels", twin[known].tolist())], cells)
+    for pair, both in zip(recoded, meetings, strict=True):
+        labels = [table.schema.labels.get(column) for column in pair]
+        if labels[0] == labels[1] and np.array_equal(both[0], both[1], equal_nan=True):
+            continue
+        lost, twin = (
+            values if own is None else recode(values, own, schema.labels[column])
+            for values, own, column in zip(both, labels, pair, strict=True)
+        )
+        stored = (np.isnan([lost, twin]) == np.isnan(both)).all(axis=0)
+        known, for_missing = stored & ~np.isnan(twin), lost[stored & np.isnan(twin)]
+        values = [*lost[known].tolist(), np.nan, *(for_missing.tolist() or [np.nan])]
+        cells = [[None if np.isnan(value) else value] for value in values]
+        mappings[pair] = Mapping([Axis("levels", twin[known].tolist())], cells)
     return mappings
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from roughcut.arrays import Floats
 from roughcut.methods.stand_ins.scales import Predictor, Response
-from roughcut.results.stand_ins import Axis, Blend, Mapping, Output
+from roughcut.results.mapping import Axis, Blend, Mapping, Output
+from roughcut.table.privacy import LEAST_ROWS
 
 # How far a mapping may bend, in units of the noise, and the share of that for interactions.
 _STRENGTHS = (0.003, 0.1, 3.0, 100.0, 1e4, 1e6)
@@ -60,7 +61,7 @@ def fit_grid(response: Response, sources: Sequence[Predictor]) -> MappingFit:
 
 
 def fit_lookup(response: Response, values: Floats) -> MappingFit:
-    """Give each category of a column, however many there are, its mean or its mode."""
+    """Give each category of a column its mode, or its mean if that is of enough rows."""
     axis = Axis("levels", np.unique(values[response.known & ~np.isnan(values)]).tolist())
     blend = axis.locate(values)
     slots, known = blend.slots[0], response.known
@@ -72,12 +73,12 @@ def fit_lookup(response: Response, values: Floats) -> MappingFit:
     fits = []
     for pull in (1e-9, 1.0, 10.0):  # towards the overall mean, as strongly as so many rows
         others = (sums[slots] - scores) / (sizes[slots] - known + pull)
-        others[sizes[slots] == known] = 0
+        others[sizes[slots] < LEAST_ROWS] = 0
         held_out = response.output.decide(response.unscale(others[:, None]))
         table = response.unscale((sums / (sizes + pull))[:, None])
         fits.append(MappingFit([axis], table, response.output, held_out, response.error(held_out)))
     best = min(fits, key=lambda fit: fit.error)
-    return replace(best, table=np.where(sizes[:, None] > 1, best.table, response.centre))
+    return replace(best, table=np.where(sizes[:, None] >= LEAST_ROWS, best.table, response.centre))
 
 
 def _modes(response: Response, blend: Blend) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
-from roughcut.results.stand_ins import Axis, Blend, Output
+from roughcut.results.mapping import Axis, Blend, Output
 from roughcut.table.schema import NOMINAL_KINDS, Kind
 
 _MOST_CLASSES = 32
@@ -83,7 +83,7 @@ class Response:
         ):
             output = Output(distinct.tolist())
         else:
-            low, high = _knots(present, distinct, 2).tolist()
+            low, high = rounded_range(distinct)
             output = Output((), low, high, _step(distinct, kind))
         reach = np.abs(targets).max()
         centre = (targets / reach).mean(axis=0) * reach
@@ -103,10 +103,14 @@ class Response:
             1.0 * (predicted != truth) if self.nominal else ((predicted - truth) / self.spread) ** 2
         )
 
+    @property
+    def baseline(self) -> float:
+        """Return the mean loss of the best constant."""
+        return float(np.mean(self.values[self.known] != self.plain)) if self.nominal else 1
+
     def error(self, predicted: Floats) -> float:
         """Return the squared error, or the mistakes, as a share of those of the best constant."""
-        constant = np.mean(self.values[self.known] != self.plain) if self.nominal else 1
-        return float(self.losses(predicted).mean() / constant)
+        return float(self.losses(predicted).mean() / self.baseline)
 
     def classes(self, values: Floats, most: int = 5) -> Integers:
         """Number the rows by their category, or by the quantile of ``values``; NaNs come last."""
@@ -118,6 +122,11 @@ class Response:
             if cuts[0] == ordered[-1]:  # nearly all rows hold the largest value
                 cuts = np.nextafter(cuts, -np.inf)
         return np.where(self.known, np.searchsorted(cuts, values), cuts.size + 1).astype(np.int32)
+
+
+def rounded_range(distinct: Floats) -> list[float]:
+    """Return round numbers just beyond the least and the greatest of some rising values."""
+    return _knots(distinct, distinct, 2).tolist()
 
 
 def _step(distinct: Floats, kind: Kind) -> float | None:

@@ -1,30 +1,46 @@
-"""Finds, judges and ranks the stand-ins of the kept columns."""
+"""Finds and ranks the stand-ins of the kept columns, and offers those that help."""
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcut.arrays import Flags, Floats
-from roughcut.kernels.workers import serial_blas, spans
+from roughcut.kernels.workers import serial_blas
 from roughcut.measures.significance import bonferroni
 from roughcut.methods.stand_ins.candidates import Candidates
 from roughcut.methods.stand_ins.duplicates import translate_twins, twins_of
+from roughcut.methods.stand_ins.ensemble import EnsembleFitter
 from roughcut.methods.stand_ins.fitting import MappingFit, fit_grid, fit_lookup
 from roughcut.methods.stand_ins.scales import Predictor, Response
-from roughcut.methods.stand_ins.usefulness import TargetModel
-from roughcut.progress import advance
+from roughcut.methods.stand_ins.usefulness import TargetModel, deal_folds
+from roughcut.results.ensemble import Ensemble
+from roughcut.results.mapping import Mapping, Output
 from roughcut.results.selection import Reason, Selection
-from roughcut.results.stand_ins import Mapping, Output, StandIn
-from roughcut.table.schema import NOMINAL_KINDS, REGRESSION, Kind
-from roughcut.table.table import TARGET, Table
+from roughcut.results.stand_ins import StandIn
+from roughcut.table.schema import NOMINAL_KINDS
+from roughcut.table.table import Table
 
 _UNUSABLE = (Reason.EXCLUDED, Reason.IDENTIFIER, Reason.FREE_TEXT, Reason.CONSTANT)
 _LEAST_FIDELITY = 0.1
 _EXACT = 1e-4
 _SINGLES, _PAIRS = 3, 3
-_MODELLED_TOGETHER = 48
+# A stand-in of more columns is less likely to be there, so it must take this share off the error.
+_LEAST_GAIN = 0.02
 _LEAST_MISSING = 10
+_SOUGHT_TOGETHER = 8
+
+
+class _Found(NamedTuple):
+    """A way to rebuild a column, from the candidates at ``places``, with each row's value by it."""
+
+    places: tuple[int, ...]
+    mapping: Mapping | Ensemble
+    held_out: Floats
+    error: float
+    duplicate: bool = False
 
 
 def find_stand_ins(
@@ -35,103 +51,135 @@ def find_stand_ins(
     seed: int,
 ) -> dict[int, list[StandIn]]:
     """Rank the stand-ins of some kept columns. Columns of one of the ``sources`` fail together."""
-    names, kept = table.schema.names, set(result.kept)
+    kept = set(result.kept)
     usable = [
         x in kept or verdict.reason not in _UNUSABLE for x, verdict in enumerate(result.verdicts)
     ]
     columns = table.schema.tie_order[np.array(usable)[table.schema.tie_order]]
-    barred = {x: {x}.union(*(group for group in sources if x in group)) for x in sought}
+    if columns.size < 2 or not sought:
+        return {column: [] for column in sought}
+    leaks = {
+        result.original(x) for x in result.schema.find(getattr(result, "leaks", None), "leaks")
+    }
+    suspects = {x for x in columns.tolist() if result.original(x) in leaks}
+    barred = {x: suspects.union([x], *(group for group in sources if x in group)) for x in sought}
     twins = {
         x: [twin for twin in found if twin not in barred[x]]
         for x, found in twins_of(result, sought).items()
     }
-    exact = translate_twins(table, [(x, twin) for x in twins for twin in twins[x][:_SINGLES]])
-    incomplete = (table.profile.missing > 0).tolist()
-
-    def duplicate(column: int, twin: int, mapping: Mapping) -> StandIn:
-        # A model has learnt what the kept column's NaNs mean, so a duplicate passes its own on.
-        return StandIn((names[twin],), 1.0, True, (twin,), mapping, (twin,) * incomplete[column])
-
-    found: dict[int, list[StandIn]] = {column: [] for column in sought}
-    for (column, twin), mapping in exact.items():
-        found[column].append(duplicate(column, twin, mapping))
-    if columns.size < 2 or not sought:
-        return found
-    candidates = Candidates(table, columns, seed)
+    pairs = [(x, twin) for x in twins for twin in twins[x][:_SINGLES]]
+    exact = translate_twins(table, result.schema, pairs)
+    candidates = Candidates(table, result.schema, columns, seed)
     table.note("stand-ins", candidates.table.n_rows)
-    places = {column: place for place, column in enumerate(columns.tolist())}
+    incomplete = table.profile.missing > 0
     with serial_blas():
-        for part in spans(len(sought), _MODELLED_TOGETHER):
-            model = _target_model(candidates, [places[column] for column in sought[part]])
-            for rank, column in enumerate(sought[part]):
-                advance("Finding stand-ins", part.start + rank, len(sought))
-                response = Response.of(
-                    candidates.values[places[column]], table.schema.kinds[column]
-                )
-                if response is None:
-                    continue
-                allowed = ~np.isin(columns, [*barred[column], *twins[column]])
-                fits = _Trials(candidates, places[column], response, allowed).run()
-                if model and fits:
-                    verdicts = model.approves(rank, response, list(fits.values()))
-                    fits = {
-                        x: fits[x]
-                        for x, helps in zip(fits, verdicts, strict=True)
-                        if helps or not fits[x].axes
-                    }
-                ranked = _shortlist(fits)
-                informative = _informative_missing(candidates, response, ranked)
-                for members, fit in ranked:
-                    own = tuple(columns[list(members)].tolist())
-                    if not fit.axes:
-                        found[column].append(duplicate(column, own[0], fit.mapping))
-                        continue
-                    titles, fidelity = tuple(names[x] for x in own), round(1 - fit.error, 6)
-                    read = tuple(columns[informative[members]].tolist())
-                    found[column].append(StandIn(titles, fidelity, False, own, fit.mapping, read))
-    return found
+        search = _Search(candidates, result.kept, seed)
+
+        def rank(column: int) -> list[StandIn]:
+            allowed = ~np.isin(columns, [*barred[column], *twins[column]])
+            copies = {twin: exact[column, twin] for twin in twins[column][:_SINGLES]}
+            return search.rank(column, copies, allowed, incomplete=bool(incomplete[column]))
+
+        found = table.workers.in_waves("Finding stand-ins", rank, sought, np.inf, _SOUGHT_TOGETHER)
+        return dict(zip(sought, found, strict=True))
 
 
-def _target_model(candidates: Candidates, kept: list[int]) -> TargetModel | None:
-    if (target := candidates.table.target) is None:
-        return None
-    kind = Kind.NUMBER if target.task == REGRESSION else Kind.CATEGORY
-    response = Response.of(candidates.table.values([TARGET])[0], kind)
-    return (
-        TargetModel(response, [candidates.source(x, paired=True) for x in kept])
-        if response
-        else None
-    )
+class _Search:
+    """What the searches for all kept columns share."""
 
+    def __init__(self, candidates: Candidates, kept: list[int], seed: int) -> None:
+        self._candidates, self._schema = candidates, candidates.table.schema
+        self._places = {column: place for place, column in enumerate(candidates.columns.tolist())}
+        folds, kept = deal_folds(candidates.table, seed), [self._places[x] for x in kept]
+        self._model = (
+            TargetModel(candidates.table, kept, folds) if candidates.table.target else None
+        )
+        self._ensembles = EnsembleFitter(candidates, folds)
 
-def _shortlist(fits: dict[tuple[int, ...], MappingFit]) -> list[tuple[tuple[int, ...], MappingFit]]:
-    """Keep the best few pairs and single columns: a single one is more likely to be there."""
-    ranked = sorted(
-        fits.items(), key=lambda item: (round(item[1].error, 6), len(item[1].axes), item[0])
-    )
-    room = {1: _SINGLES, 2: _PAIRS}
-    chosen = []
-    for members, fit in ranked:
-        room[len(members)] -= 1
-        if room[len(members)] >= 0:
-            chosen.append((members, fit))
-    return chosen
+    def rank(
+        self, column: int, twins: dict[int, Mapping], allowed: Flags, *, incomplete: bool
+    ) -> list[StandIn]:
+        """Return a column's stand-ins: its ``twins``, then others from the ``allowed`` places."""
+        candidates, place = self._candidates, self._places[column]
+        response = Response.of(candidates.values[place], candidates.kinds[place])
+        found = [self._twin(place, self._places[x], mapping) for x, mapping in twins.items()]
+        found = [x for x in found if x.error < 1 - _LEAST_FIDELITY]
+        if response is not None:
+            found += self._fit(place, response, allowed)
+        found.sort(key=lambda x: (round(x.error, 6), not x.duplicate, len(x.places)))
+        costs = {}
+        if self._model and response is not None and found:
+            verdicts = self._model.compare(place, response.plain, [x.held_out for x in found])
+            costs = {x.places: cost for x, (cost, _) in zip(found, verdicts, strict=True)}
+            # An exact one is the real column, and so can do no harm.
+            found = [
+                x
+                for x, (_, helps) in zip(found, verdicts, strict=True)
+                if helps or x.error < _EXACT
+            ]
+        informative = _informative_missing(candidates, response, found) if response else {}
+        offered = []
+        for one in found:
+            sources = tuple(candidates.columns[list(one.places)].tolist())
+            # A model has learnt what the kept column's NaNs mean, so a duplicate passes its own on.
+            read = one.places * incomplete if one.duplicate else informative[one.places]
+            stand_in = StandIn(
+                tuple(self._schema.names[x] for x in one.places),
+                round(1 - one.error, 6),
+                one.duplicate,
+                sources,
+                one.mapping,
+                tuple(candidates.columns[list(read)].tolist()),
+            )
+            offered.append(replace(stand_in, cost=costs.get(one.places)))
+        return offered
+
+    def _twin(self, lost: int, twin: int, mapping: Mapping) -> _Found:
+        """Count as its error the rows for which a recoding has no answer, having a rare label."""
+        values = self._candidates.values
+        if not mapping.axes:
+            return _Found((twin,), mapping, values[lost], 0.0, True)
+        rebuilt = mapping(values[[twin]])
+        unanswered = np.isnan(rebuilt) & self._candidates.has_value(lost)
+        return _Found((twin,), mapping, rebuilt, float(unanswered.mean()), True)
+
+    def _fit(self, lost: int, response: Response, allowed: Flags) -> list[_Found]:
+        """Return the best few single columns and pairs, and a model on many if that is better."""
+        fits = _Trials(self._candidates, lost, response, allowed).run()
+        found, room = [], {1: _SINGLES, 2: _PAIRS}
+        for places in sorted(fits, key=lambda x: (round(fits[x].error, 6), len(x), x)):
+            room[len(places)] -= 1
+            if room[len(places)] >= 0:
+                fit = fits[places]
+                found.append(_Found(places, fit.mapping, fit.held_out, fit.error, not fit.axes))
+        # With an exact column among its own, a model would be of no use where that one is lost too.
+        others = allowed.copy()
+        others[[x[0] for x, fit in fits.items() if len(x) == 1 and fit.error < _EXACT]] = False
+        inexact = [x.error for x in found if others[list(x.places)].all()]
+        to_beat = min([1 - _LEAST_FIDELITY, *((1 - _LEAST_GAIN) * x for x in inexact)])
+        if to_beat > _EXACT and (model := self._ensembles.fit(response, others, to_beat)):
+            found = [x for x in found if x.places != model[0]] + [_Found(*model)]
+        return found
 
 
 def _informative_missing(
-    candidates: Candidates, response: Response, ranked: list[tuple[tuple[int, ...], MappingFit]]
+    candidates: Candidates, response: Response, ranked: list[_Found]
 ) -> dict[tuple[int, ...], list[int]]:
     """Name each stand-in's columns in whose NaNs it does better than those after it would."""
     informative, later = {}, np.full(response.values.size, response.plain)
-    for members, fit in reversed(ranked):
-        gains = response.losses(later) - response.losses(fit.held_out)
-        missing = {x: ~np.isfinite(candidates.values[x]) for x in members}
-        informative[members] = [
-            x for x in members if _clearly_positive(gains[missing[x][response.known]])
-        ]
-        passed_on = [missing[x] for x in members if x not in informative[members]]
-        later = np.where(np.any(passed_on, axis=0), later, fit.held_out)
+    for places, _, held_out, *_ in reversed([x for x in ranked if not x.duplicate]):
+        gains = response.losses(later) - response.losses(held_out)
+        missing = {x: ~np.isfinite(candidates.values[x]) for x in places}
+        # One column of many seldom matters enough to give up all the others for its sake.
+        enough = _not_clearly_negative if len(places) > 2 else _clearly_positive
+        informative[places] = [x for x in places if enough(gains[missing[x][response.known]])]
+        passed_on = [missing[x] for x in places if x not in informative[places]]
+        later = np.where(np.any(passed_on, axis=0), later, held_out)
     return informative
+
+
+def _not_clearly_negative(gains: Floats) -> bool:
+    return gains.size > 0 and not _clearly_positive(-gains)
 
 
 def _clearly_positive(gains: Floats) -> bool:
@@ -181,7 +229,7 @@ class _Trials:
             fit = fit_grid(response, [candidates.source(place, paired=True) for place in pair])
             if self._useful(fit):
                 alone = min(1, *(self._single(place).error for place in pair))
-                if fit.error < alone * min(self._luck, 0.98) and alone >= _EXACT:
+                if fit.error < alone * min(self._luck, 1 - _LEAST_GAIN) and alone >= _EXACT:
                     fits[pair] = fit
         return fits | {(x,): fit for x, fit in self._singles.items() if self._useful(fit)}
 

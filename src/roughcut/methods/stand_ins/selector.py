@@ -8,11 +8,13 @@ from inspect import signature
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
 from roughcut.deploy.rebuild import rebuild
-from roughcut.deploy.series import storage_of
+from roughcut.deploy.release import with_baselines, with_common_labels
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_count, warn
 from roughcut.kernels.workers import Workers
@@ -24,7 +26,7 @@ from roughcut.prepare.sample import seed_of, take_excerpt
 from roughcut.prepare.screening import screen
 from roughcut.prepare.target import with_target
 from roughcut.results.selection import Reason, Selection, Verdict
-from roughcut.sources.frames import is_lazy, library_of, require_in_memory, split_off, take_named
+from roughcut.sources.frames import is_lazy, library_of, require_in_memory, split_off
 from roughcut.sources.memory import as_table
 from roughcut.table.schema import Schema, as_list
 from roughcut.table.table import Table, all_rows
@@ -34,8 +36,8 @@ from roughcut.table.table import Table, all_rows
 class StandInSelector(Selector):
     """Select columns, and learn how to rebuild each of them from others.
 
-    ``transform`` rebuilds an absent kept column from its best stand-in that is present, on the
-    lost column's own scale, so a model fitted on the kept columns need not be fitted again.
+    ``transform`` rebuilds an absent or broken kept column from its best stand-in that is sound,
+    on the lost column's own scale, so a model fitted on the kept columns need not be fitted again.
 
     Parameters
     ----------
@@ -53,9 +55,9 @@ class StandInSelector(Selector):
     Attributes
     ----------
     stand_ins_ : dict
-        For each kept column, a list of stand-ins, best first. Each has ``columns`` (one or two),
-        a ``mapping`` and a held-out ``fidelity`` from 0 (no better than a constant) to 1 (exact).
-        With a target, only those that also help to predict it are listed.
+        For each kept column, a list of stand-ins, best first. Each has ``columns``, a
+        ``mapping`` and a held-out ``fidelity`` from 0 (no better than a constant) to 1 (exact).
+        With a target each also has a ``cost``, and must be exact or beat a plain fill.
     selected_ : list
     selector_ : estimator
         The fitted selector. Of another library's, ``load`` brings back only a description.
@@ -101,7 +103,7 @@ class StandInSelector(Selector):
         Parameters
         ----------
         **fit_params
-            Passed on to the selector.
+            Passed on to the selector, such as ``groups``, ``time`` and ``sample_weight``.
 
         Returns
         -------
@@ -116,10 +118,12 @@ class StandInSelector(Selector):
         selector = (deepcopy if prefit else clone)(self._unfitted())
         if not hasattr(selector, "get_support"):
             raise InputError(f"{type(selector).__name__} is no selector: it lacks get_support.")
+        if get_config()["enable_metadata_routing"]:
+            fit_params = process_routing(self, "fit", **fit_params)["selector"]["fit"]
         columns, target = (X, None) if is_lazy(X) else split_off(X, y)
         with Workers(selector.n_jobs if isinstance(selector, Selector) else None) as workers:
             if isinstance(selector, Selector):
-                signature(selector.fit).bind(X, y, **fit_params)
+                _check_taken(selector, fit_params)
                 table = selector.open_table(X, y, workers, **fit_params)
                 result = selector.fit_table(table).result_
             else:
@@ -127,17 +131,29 @@ class StandInSelector(Selector):
                 selector.fit(columns, _flat(target), **fit_params)
                 table = _with_target(as_table(columns, workers), target)
                 result = _outside_result(selector, table)
+            result = with_common_labels(result, table, table.schema.labels)
             result = self._with_stand_ins(_with_target(table, target), result)
+            result = with_baselines(result, table, X)
             self._excerpt = take_excerpt(table)
-        if result.schema.named:
-            storage = storage_of(take_named(X, result.selected))
-            result = replace(result, storage=dict(zip(result.kept, storage.values(), strict=True)))
+        if isinstance(selector, Selector):
+            selector._restore(replace(result, stand_ins=None), library_of(X))
         self.selector_, self._library = selector, library_of(X)
         self._adopt(result)
         return self._finish(fit_params)
 
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn that what the selector asks for at fit is passed on to it.
+
+        Returns
+        -------
+        MetadataRouter
+            The route from ``fit`` to the selector's.
+        """
+        to_fit = MethodMapping().add(caller="fit", callee="fit")
+        return MetadataRouter(owner=self).add(selector=self._unfitted(), method_mapping=to_fit)
+
     def transform(self, X: Any) -> Any:
-        """Return the kept columns, with a warning for each absent one that had to be rebuilt.
+        """Return the kept columns, with a warning for each that is absent or broken.
 
         Returns
         -------
@@ -163,8 +179,7 @@ class StandInSelector(Selector):
 
     def _restore(self, result: Selection, library: str) -> Self:
         if isinstance(selector := self._unfitted(), Selector):
-            own = replace(result, stand_ins=None, storage={})
-            self.selector_ = clone(selector)._restore(own, library)
+            self.selector_ = clone(selector)._restore(replace(result, stand_ins=None), library)
         return super()._restore(result, library)
 
     def _with_stand_ins(self, table: Table, result: Selection) -> Selection:
@@ -184,6 +199,13 @@ class StandInSelector(Selector):
         if all(as_list(group) == [group] for group in groups):
             groups = [groups]
         return [set(schema.find(group, "fail_together")) for group in groups]
+
+
+def _check_taken(selector: Selector, fit_params: dict[str, Any]) -> None:
+    try:
+        signature(selector.fit).bind(None, None, **fit_params)
+    except TypeError as error:
+        raise InputError(f"{type(selector).__name__}.fit {error}.") from error
 
 
 def _with_target(table: Table, y: Any) -> Table:

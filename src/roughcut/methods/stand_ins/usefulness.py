@@ -1,72 +1,72 @@
-"""Whether a stand-in helps a model of the target that was fitted with the real column."""
+"""Whether a stand-in helps the boosted model of the target, fitted with the real column."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from roughcut.arrays import Floats
-from roughcut.methods.stand_ins.fitting import MappingFit
-from roughcut.methods.stand_ins.scales import Predictor, Response
+from roughcut.results.stand_ins import Cost
+from roughcut.scoring.folds import Fold, Units
+from roughcut.scoring.metrics import choose_metric
+from roughcut.scoring.models import Learner, row_weights
+from roughcut.table.table import TARGET, MemoryTable
 
-_STRENGTH = 0.3
-_LIKELY, _SURE = 0.5, 2.0  # in standard errors
-_NEGLIGIBLE = 0.005  # as a share of the error
-_CLOSE = 0.4  # the error of a stand-in with a fidelity of 0.6
+_FEW_ROWS = 1000
+# In standard errors: a one-sided test at 10%.
+_SIGNIFICANT = 1.28
+
+
+def deal_folds(table: MemoryTable, seed: int) -> list[Fold]:
+    """Return folds that hold out each row once; none if the rows cannot be parted."""
+    units = Units.of(table)
+    n_folds = min(5 if table.n_rows < _FEW_ROWS else 3, units.strata.size)
+    return units.folds(n_folds, seed) if n_folds > 1 else []
 
 
 class TargetModel:
-    """An additive model of the target on kept columns, which predicts each row from the others."""
+    """Models of the target on the kept columns, one for each fold."""
 
-    def __init__(self, target: Response, kept: Sequence[Predictor]) -> None:
-        self._target, self._kept = target, kept
-        self._roots = [_root(0.01 * x.straight + _STRENGTH * x.bent) for x in kept]
-        blocks = [x.blend.read(root) for x, root in zip(kept, self._roots, strict=True)]
-        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
-        self._design = design = np.hstack([*blocks, np.ones((target.values.size, 1))])
-        self._reach = design @ np.linalg.inv(design.T @ design + np.eye(design.shape[1]))
-        self._weights = self._reach.T @ target.scores
-        pull = np.einsum("ij,ij->i", self._reach, design)
-        self._misses = (target.scores - design @ self._weights) / (1 - pull)[:, None]
+    def __init__(self, table: MemoryTable, kept: list[int], folds: list[Fold]) -> None:
+        assert table.target is not None
+        self._table, self._folds, self._metric = table, folds, choose_metric(table.target)
+        self._truth, self._weights = table.values([TARGET])[0], row_weights(table)
+        self._models = table.workers.map(
+            lambda fold: Learner(table.take(fold.train)).fit(kept), folds, np.inf
+        )
+        self._real = self._predict(table) if folds else None
 
-    def approves(self, place: int, lost: Response, fits: Sequence[MappingFit]) -> list[bool]:
-        """Tell, for each way to rebuild a kept column, whether it beats the plain fill.
-
-        If this model cannot tell the real column from the plain fill either, a close stand-in
-        need only do no harm: another model may see more in that column.
-        """
-        plain = self._losses(place, np.full(lost.values.size, lost.plain))
-        matters = _certainty(plain - self._losses(place, lost.values)) > _SURE
-        verdicts = []
-        for fit in fits:
-            gains = plain - self._losses(place, fit.held_out)
-            harmless = _certainty(gains + _NEGLIGIBLE * plain.mean()) > -_SURE
-            lenient = not matters and fit.error <= _CLOSE
-            verdicts.append(harmless if lenient else _certainty(gains) > _LIKELY)
+    def compare(
+        self, column: int, plain: float, rebuilt: Sequence[Floats]
+    ) -> list[tuple[Cost | None, bool]]:
+        """Return the cost of each way to rebuild a column, and whether it beats the plain fill."""
+        if self._real is None:
+            return [(None, False)] * len(rebuilt)
+        real, table = self._real, self._table
+        filled = self._predict(table.with_vectors({column: np.full(table.n_rows, plain)}))
+        verdicts: list[tuple[Cost | None, bool]] = []
+        for values in rebuilt:
+            exact = np.array_equal(values, table.values([column])[0], equal_nan=True)
+            found = real if exact else self._predict(table.with_vectors({column: values}))
+            cost = Cost(self._metric.key, *map(self._score, (real, found, filled)))
+            gains = self._losses(filled) - self._losses(found)
+            verdicts.append((cost, cost.rebuilt > cost.plain and self._is_significant(gains)))
         return verdicts
 
-    def _losses(self, place: int, values: Floats) -> Floats:
-        """Return each row's held-out squared error with ``values`` in place of a kept column.
+    def _predict(self, table: MemoryTable) -> Floats:
+        pairs = zip(self._models, self._folds, strict=True)
+        found = np.concatenate([model.predict(table.take(fold.test)) for model, fold in pairs])
+        return found[np.argsort(np.concatenate([fold.test for fold in self._folds]))]
 
-        The second row leaves out a shift of all predictions, which costs a ranking nothing.
-        """
-        own = slice(self._starts[place], self._starts[place + 1])
-        change = self._kept[place].axis.locate(values).read(self._roots[place])
-        change -= self._design[:, own]
-        pull = np.einsum("ij,ij->i", change, self._reach[:, own])
-        misses = self._misses * (1 + pull)[:, None] - change @ self._weights[own]
-        both = np.array([misses, misses - misses.mean(axis=0)])
-        if self._target.nominal:  # no model is blamed for being surer than certain
-            scores = self._target.scores
-            both = np.clip(both, scores - scores.max(axis=0), scores - scores.min(axis=0))
-        return np.einsum("kij,kij->ki", both, both)
+    def _score(self, predictions: Floats) -> float:
+        return round(float(self._metric.score(predictions, self._truth, self._weights)), 6)
 
+    def _losses(self, predictions: Floats) -> Floats:
+        """Return squared errors, which one confident mistake sways less than it does log loss."""
+        if predictions.ndim == 1:
+            return ((predictions - self._truth) / np.ptp(self._truth)) ** 2
+        truth = self._truth[:, None] == np.arange(predictions.shape[1])
+        return np.square(predictions - truth).sum(axis=1)
 
-def _certainty(gains: Floats) -> float:
-    """Return the lesser of the mean gains, in standard errors."""
-    errors = gains.std(axis=1) / np.sqrt(gains.shape[1])
-    return float((gains.mean(axis=1) / (errors + 1e-12)).min())
-
-
-def _root(covariance: Floats) -> Floats:
-    sizes, directions = np.linalg.eigh(covariance)
-    return directions * np.sqrt(np.maximum(sizes, 0))
+    def _is_significant(self, gains: Floats) -> bool:
+        weighted = gains * self._weights
+        return bool(weighted.mean() > _SIGNIFICANT * weighted.std() / np.sqrt(gains.size))
