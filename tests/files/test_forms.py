@@ -7,7 +7,7 @@ import lzma
 import warnings
 import zipfile
 from compression import zstd
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -289,3 +289,30 @@ def test_saved_kinds_are_never_guessed_again(save):
     assert frame.dtypes[:3] == [pl.String, pl.Float64, pl.Date]
     with pytest.raises(InputError, match=r"'other'.*'oops'"):
         read_file(path, ReadOptions(kinds={"other": "number"}))
+
+
+def test_months_times_and_zones(column):
+    assert column(["Feb-2018", "2018-03", "04/2018"]) == [date(2018, x, 1) for x in (2, 3, 4)]
+    assert column(["7:05", "11:30 PM"]) == [timedelta(minutes=425), timedelta(hours=23.5)]
+    zoned = ["2024-01-31T15:04Z", "2024-01-31T20:34+05:30", "Wed, 31 Jan 2024 15:04:00 GMT"]
+    assert column(zoned) == [datetime(2024, 1, 31, 15, 4)] * 3
+
+
+@pytest.mark.parametrize("n_rows", [5, 70_000])
+def test_a_short_year_after_iso_dates_is_never_in_the_first_century(column, n_rows):
+    assert column(["2025-01-02"] * n_rows + ["31/03/25"])[-1] == date(2025, 3, 31)
+    with pytest.raises(InputError, match="'25-03-04'"):
+        column(["2025-01-02"] * n_rows + ["25-03-04"])
+
+
+def test_a_late_word_among_many_fractions_changes_no_other_value(column):
+    values = [i + 0.25 for i in range(12_000)]
+    assert column([*values, "NA"]) == [*values, None]
+
+
+def test_one_missing_code_serves_all_columns(cli, save):
+    path = save("a,b,y\n" + "".join(f"{i},{i / 2},{i % 2}\n" for i in range(40)) + "<=1,-9,<=1\n")
+    assert read_table(path, missing_values=["<=1", -9]).row(-1) == (None, None, None)
+    for codes in (["<=1"], ["a=<=1", "y=<=1"]):
+        options = [x for code in codes for x in ("--missing", code)]
+        assert cli("select", path, "-t", "y", "-m", "mim", "--json", *options).json["rows"] == 40

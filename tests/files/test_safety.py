@@ -170,5 +170,5 @@ def test_a_very_wide_file_is_the_same_whole_or_in_pieces(tmp_path, monkeypatch):
     whole = read_table(path)
     assert whole.rows() == [(*map(float, row[:-1]), row[-1]) for row in rows[1:]]
     assert scan_file(path).frame.collect().equals(whole)
-    monkeypatch.setattr("roughcut.files.delimited.memory_size", lambda: 0)
+    monkeypatch.setattr("roughcut.files.grid.memory_size", lambda: 0)
     assert scan_file(path).frame.collect().equals(whole)

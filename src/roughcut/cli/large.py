@@ -28,10 +28,11 @@ _LEAST_STREAMED_ROWS = 50_000
 def open_table(file: Path, how: ReadOptions, scheduler: str | None = None) -> Reading[Any]:
     """Read a file, or only scan it if it is large or bound for a cluster."""
     if not (scheduler or is_large(file)):
-        return read_file(file, how)
-    reading = scan_file(file, how)
+        return read_file(file, how, sparse=True)
+    reading = scan_file(file, how, sparse=not scheduler)
     short = (reading.record.n_rows or 0) < _LEAST_STREAMED_ROWS and file.is_file()
-    return _loaded(reading) if short and not scheduler and _fits(reading) else reading
+    loads = short and not scheduler and is_lazy(reading.frame) and _fits(reading)
+    return _loaded(reading) if loads else reading
 
 
 def in_memory(reading: Reading[Any], who: str) -> Reading[Any]:

@@ -1,12 +1,13 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from roughcut.errors import InputError
+from roughcut.sources.cells.options import EVERY_COLUMN
 from roughcut.sources.cells.options import names_in as names_in
 
 File = Annotated[
@@ -29,7 +30,7 @@ Categorical = Annotated[
 Missing = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="COLUMN=CODE", help="A code that stands for a missing value, such as age=-999."
+        metavar="[COLUMN=]CODE", help="A code for a missing value: -999 anywhere, or age=-999."
     ),
 ]
 Output = Annotated[
@@ -48,11 +49,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instea
 
 
 def gap_codes(given: Sequence[str] | None) -> dict[str, list[Any]] | None:
-    """Parse ``--missing COLUMN=CODE``."""
+    """Parse ``--missing CODE`` and ``--missing COLUMN=CODE``."""
     codes: dict[str, list[Any]] = {}
     for entry in given or ():
-        column, equals, code = entry.rpartition("=")
-        if not equals:
-            raise InputError(f"--missing takes COLUMN=CODE, such as age=-999, not {entry!r}.")
+        named = re.fullmatch(r"(.*[^<>=])=(.*)", entry, re.DOTALL)  # the code may be <=5
+        column, code = named.groups() if named else (EVERY_COLUMN, entry)
         codes.setdefault(column, []).append(code)
     return codes or None

@@ -39,6 +39,15 @@ def _read_options(
     skip_rows: Annotated[
         int | None, typer.Option(metavar="N", help="How many lines stand above the table.")
     ] = None,
+    skip_footer: Annotated[
+        int | None, typer.Option(metavar="N", help="How many rows stand below the table.")
+    ] = None,
+    range: Annotated[
+        str | None, typer.Option(metavar="A3:H200", help="The table's cells, with its header.")
+    ] = None,
+    transpose: Annotated[
+        bool, typer.Option("--transpose", help="Each column is a sample, as in gene expression.")
+    ] = False,
     decimal: Annotated[
         str | None, typer.Option(metavar="MARK", help="The decimal mark: '.' or ','.")
     ] = None,
@@ -52,16 +61,18 @@ def _read_options(
 def takes_read_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show the options for reading in place of a command's ``how``, and pass them as ``how``.
 
-    The command's own ``categorical``, ``exclude`` and ``missing`` reach the reader as well.
+    The command's own ``target``, ``categorical``, ``exclude`` and ``missing`` reach the reader too.
     """
     own = [x for x in inspect.signature(command).parameters.values() if x.name != "how"]
     added = inspect.signature(_read_options).parameters
 
     @wraps(command)
     def run(**given: Any) -> None:
+        target = given.get("target")
         how = ReadOptions(
             **{name: given.pop(name) for name in added},
             categorical=given.get("categorical") or (),
+            targets=(target,) if isinstance(target, str) else tuple(target or ()),
             exclude=given.get("exclude") or (),
             missing_values=gap_codes(given.get("missing")) or {},
         )
@@ -82,7 +93,8 @@ def set_target_apart(
     """
     labelled = names_in(how.categorical, reading.record.kinds) or []
     if target is not None:
-        reading = reading.with_target(target, target in labelled, how.missing_words(target))
+        reading = reading.with_missing({target: how.missing_words(target)})
+        reading = reading.with_labels(target) if target in labelled else reading
     return reading, {
         "categorical": [name for name in labelled if name != target] or None,
         "missing_values": {x: codes for x, codes in how.missing_values.items() if x != target}

@@ -8,17 +8,18 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import InputError, list_some
-from roughcut.files.layout import distinct_names
+from roughcut.files.header import distinct_names
 from roughcut.files.limits import check_shape, check_width
+from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
 from roughcut.sources.cells.cell_format import as_moment
+from roughcut.sources.cells.options import loose_name
 from roughcut.sources.cells.profile import LONGEST_CELL
 
 Lines = Iterator[tuple[int, str]]
 
-# Atomic groups, since early releases of Python 3.11 mismatch a possessive repeat of a group.
 _QUOTED = r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\""""
 _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])(?>(?:[^,\s]|\s++(?!%))*))\s*+(,|%.*|$)""")
 _ENTRY = re.compile(
@@ -27,8 +28,10 @@ _ENTRY = re.compile(
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s*+({_QUOTED}|[^\s{{]++)\s*+(.*)")
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_JAVA_DATES = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
-_JAVA_DATES |= {"HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%3f", "'": "", "%": "%%"}
+# Java's SimpleDateFormat in chrono's terms. A run of letters that is not listed counts as one.
+_JAVA_DATES = {"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j"}
+_JAVA_DATES |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%3f", "a": "%p", "u": "%u"}
+_JAVA_DATES |= {"E": "%a", "EEEE": "%A", "Z": "%#z", "X": "%#z"}
 _CELL_BYTES = 48
 _SPARSE_ADVICE = "Load it as a SciPy sparse matrix, which the selectors take as it is."
 
@@ -46,15 +49,17 @@ class _Attribute(NamedTuple):
 
 
 def is_arff(source: FileSource) -> bool:
-    """Tell whether the first line after any comments opens an ARFF header."""
+    """Tell whether an ARFF header opens the file, even after a comment that lost its sign."""
     first = next((line for _, line in _content(source)), "")
-    return bool(re.match(r"(?i)@(relation|attribute)(\s|$)", first))
+    declared = re.search(rb"(?is)\n@relation\s.*\n@attribute\s", source.start(1 << 15))
+    return bool(declared or re.match(r"(?i)@(relation|attribute)(\s|$)", first))
 
 
-def read_arff(source: FileSource) -> Reading[pl.DataFrame]:
+def read_arff(source: FileSource, how: ReadOptions) -> Reading[pl.DataFrame]:
     """Read an ARFF or KEEL file."""
+    how.refuse_layout("ARFF")
     lines = _content(source)
-    attributes, keel = _read_header(lines)
+    attributes, keel, roles = _read_header(lines)
     rows = list(lines)
     if not rows:
         raise InputError("It has a header but no rows.")
@@ -63,10 +68,27 @@ def read_arff(source: FileSource) -> Reading[pl.DataFrame]:
     stacked, height = _stacked_cells(rows, attributes), len(rows)
     cells = [stacked.slice(j * height, height).alias(name) for j, name in enumerate(names)]
     columns = [_typed(text, x, rows) for text, x in zip(cells, attributes, strict=True)]
-    form = [*source.form, *(["sparse"] if rows[0][1].startswith("{") else [])]
-    kinds = kinds_of(names, [column.dtype for column in columns])
-    record = Record(source.name, "KEEL" if keel else "ARFF", height, kinds, form)
-    return Reading(pl.DataFrame(columns), record, lambda: pl.LazyFrame(cells))
+    unknown = _not_inputs(names, roles, how)
+    frame = pl.DataFrame([column for column in columns if column.name not in unknown])
+    record = Record(
+        source.name,
+        "KEEL" if keel or roles else "ARFF",
+        height,
+        kinds_of(frame),
+        [*source.form, *(["sparse"] if rows[0][1].startswith("{") else [])],
+        notes=[f"Left out as no input: {list_some(unknown, 4)}."] if unknown else [],
+        skipped_columns=len(unknown),
+    )
+    return Reading(frame, record, lambda: pl.LazyFrame(cells))
+
+
+def _not_inputs(names: list[str], roles: dict[str, list[str]], how: ReadOptions) -> list[str]:
+    """Name the columns that, by a KEEL header, are not known when the target is predicted."""
+    outputs, targets = roles.get("out", []), set(map(loose_name, how.targets))
+    if not targets & set(map(loose_name, outputs)):
+        return []
+    inputs = roles.get("in") or set(names) - set(outputs)
+    return [name for name in names if name not in inputs and loose_name(name) not in targets]
 
 
 def _content(source: FileSource) -> Lines:
@@ -75,21 +97,21 @@ def _content(source: FileSource) -> Lines:
             yield number, line
 
 
-def _read_header(lines: Lines) -> tuple[list[_Attribute], bool]:
-    """Return the attributes, and whether anything marks the file as KEEL's."""
+def _read_header(lines: Lines) -> tuple[list[_Attribute], bool, dict[str, list[str]]]:
+    """Return the attributes, whether any has KEEL's range, and KEEL's inputs and outputs."""
     attributes: list[_Attribute] = []
-    keel = False
+    keel, roles = False, dict[str, list[str]]()
     for number, line in lines:
         if re.match(r"(?i)@data\s*(%|$)", line) and attributes:
-            return attributes, keel
+            return attributes, keel, roles
         if found := _ATTRIBUTE.match(line):
             attributes.append(_attribute(_unquoted(found[1]), found[2], number))
             keel |= found[2].endswith("]")
             check_width(len(attributes))
-        elif re.match(r"(?i)@(in|out)puts?\b", line):
-            keel = True
+        elif found := re.match(r"(?i)@(in|out)puts?\b(.*)", line):
+            roles[found[1].lower()] = [name for name in _values(found[2], number) if name]
         elif not re.match(r"(?i)@relation\b", line):
-            raise InputError(f"Line {number:,} should declare an @attribute, or start the @data.")
+            raise InputError(f"Line {number:,} is no ARFF comment (%), @attribute or @data.")
     raise InputError("It has no @data line; the file may be cut off.")
 
 
@@ -103,8 +125,19 @@ def _attribute(name: str, declared: str, line: int) -> _Attribute:
             f"Line {line:,} gives {name!r} the type {declared[:40]!r}. "
             "Only numeric, real, integer, string, date and {labels} can be read."
         )
-    pattern = re.sub("|".join(_JAVA_DATES), lambda x: _JAVA_DATES[x[0]], _unquoted(typed[2]))
+    pattern = _date_format(_unquoted(typed[2]), line) if typed[1].lower() == "date" else ""
     return _Attribute(name, typed[1].lower().replace("real", "numeric"), [], pattern)
+
+
+def _date_format(java: str, line: int) -> str:
+    def translate(found: re.Match[str]) -> str:
+        if not found[2]:  # quoted text, or a percent sign
+            return found[0].strip("'").replace("%", "%%") or "'"
+        if found[2] not in _JAVA_DATES:
+            raise InputError(f"Line {line:,} has {found[0]!r} in a date, which cannot be read.")
+        return _JAVA_DATES.get(found[0][:4], _JAVA_DATES[found[2]])
+
+    return re.sub(r"('[^']*'|%)|([A-Za-z])\2*", translate, java)
 
 
 def _unquoted(token: str) -> str:
@@ -202,4 +235,10 @@ def _numbers(text: pl.Series, attribute: _Attribute) -> pl.Series:
 def _dates(text: pl.Series, attribute: _Attribute) -> pl.Series:
     if not attribute.date_format:
         return text.to_frame().select(as_moment(pl.first(), True)).to_series()
-    return text.str.to_datetime(attribute.date_format, time_unit="us", strict=False)
+    pattern = attribute.date_format
+    if re.search("%[HI]", pattern) and "%M" not in pattern:  # chrono takes no hour by itself
+        text, pattern = text + " 00", pattern + " %M"
+    if "%I" in pattern and "%p" not in pattern:
+        text, pattern = text + " AM", pattern + " %p"
+    moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
+    return moments.dt.replace_time_zone(None)

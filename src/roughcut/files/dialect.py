@@ -1,8 +1,8 @@
 """The syntax of delimited text: finds the separator, and holds every row to its length.
 
-polars parses the file, but pads short rows in silence and takes only regular quoting. Whenever
-it fails or the separators do not add up, Python's slower ``csv`` module goes through the rows,
-and either names the faulty line or rewrites the file for polars.
+polars parses the file, but pads short rows in silence and takes only regular quoting. For any other
+file, Python's slower ``csv`` module goes through the rows, and either names the faulty line or
+rewrites the file for polars.
 """
 
 import csv
@@ -10,20 +10,21 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 
 import numpy as np
 
 from roughcut.errors import InputError
-from roughcut.files.layout import COMMENT, head_is_full, usual_width
-from roughcut.files.limits import check_unpacked, check_width
-from roughcut.files.options import ReadOptions
+from roughcut.files.header import COMMENT, is_blank, usual_width
+from roughcut.files.limits import check_shape, check_unpacked
+from roughcut.files.options import CellRange, ReadOptions
 from roughcut.files.source import FileSource, not_text
 from roughcut.sources.cells.profile import LONGEST_CELL
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
-_HEAD_CHARACTERS = 1 << 22
+_HEAD_ROWS, _HEAD_CELLS, _HEAD_CHARACTERS = 1000, 60_000, 1 << 22
+_TAIL_BYTES = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,20 @@ class Dialect:
     separator: str
     spaced: bool = False
 
+    @property
+    def regular(self) -> Dialect:
+        """Return the dialect in which such rows are written for polars."""
+        return Dialect("\t" if self.separator == " " else self.separator)
+
     def rows(
         self, lines: Iterable[str], skipped: int = 0, *, strict: bool = False
     ) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows after ``skipped`` lines, each with the number of its first line."""
+        lines = islice(lines, skipped, None)
+        if self.separator == " ":
+            lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
         reader = csv.reader(
-            islice(lines, skipped, None),
+            lines,
             delimiter=self.separator,
             skipinitialspace=self.spaced,
             strict=strict,
@@ -73,29 +82,46 @@ def head_lines(source: FileSource, skipped: int) -> list[str]:
         if n_lines or not COMMENT.match(line):
             width = max(map(line.count, SEPARATORS)) + 1
             n_lines, n_long, n_cells = n_lines + 1, n_long + (width > 2), n_cells + width
-        if head_is_full(n_long, n_cells) or n_lines >= 2000:
+        if (
+            n_long >= _HEAD_ROWS
+            or n_lines >= 2 * _HEAD_ROWS
+            or (n_cells >= _HEAD_CELLS and n_long > 5)
+        ):
             break
         if size > _HEAD_CHARACTERS and number >= skipped + 5:
             break
     return lines
 
 
-def find_dialect(lines: list[str], how: ReadOptions) -> tuple[Dialect, int]:
+def last_rows(source: FileSource, dialect: Dialect, least: int) -> list[tuple[int, list[str]]]:
+    """Return the last rows, as a rule more than ``least``, each with the byte where it starts."""
+    tail = source.end(_TAIL_BYTES * (least + 1))
+    lines = tail.splitlines(keepends=True)
+    starts = list(accumulate(map(len, lines), initial=source.size - len(tail)))
+    first = 0
+    if len(tail) < source.size:  # start at a whole line that no quote runs into
+        quotes = accumulate((x.count(b'"') for x in lines), initial=tail.count(b'"'))
+        first = next((i for i, n in enumerate(quotes) if i and n % 2 == 0), len(lines))
+    rows = dialect.rows((x.decode(errors="replace") for x in lines), first)
+    return [(starts[line - 1], row) for line, row in rows]
+
+
+def find_dialect(lines: list[str], skipped: int, how: ReadOptions) -> tuple[Dialect, int]:
     """Return the dialect, and how many lines at the top are no rows in it."""
-    skipped, separator = how.skip_rows or 0, how.separator
+    separator = how.separator
     if skipped < len(lines) and (told := re.match(r'(?i)"?sep=([ -~\t])"?\W*$', lines[skipped])):
         skipped, separator = skipped + 1, separator or told[1]
     if how.skip_rows is None:  # of a run of comments, only the last can be the header
         while [bool(COMMENT.match(x)) for x in lines[skipped : skipped + 2]] == [True, True]:
             skipped += 1
     text = "".join(lines[skipped:])
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text):
-        raise InputError("It holds JSON; save the table as CSV or Parquet.")
     if separator is None:
         present = [mark for mark in SEPARATORS if mark in text]
         scores = {mark: _regularity(lines[skipped:], mark) for mark in present}
         separator = _best(scores, text)
-        if scores.get(separator, 0) < 0.3:
+        # A tab may stand before just the last of some columns that spaces align.
+        padded = separator == "\t" and len(re.findall(r"\d\.?  +-?\d", text)) > len(lines) / 2
+        if padded or scores.get(separator, 0) < 0.3:
             numbers = len(re.findall(r"(?<!\S)-?[\d.]+(?!\S)", text))
             aligned = numbers > len(text.split()) / 2 and _regularity(lines[skipped:], " ") > 0.9
             separator = " " if aligned else separator
@@ -105,26 +131,53 @@ def find_dialect(lines: list[str], how: ReadOptions) -> tuple[Dialect, int]:
     return Dialect(separator, spaced), skipped
 
 
+def cropped(source: FileSource, dialect: Dialect, area: CellRange) -> tuple[FileSource, int, int]:
+    """Return a range under as many empty lines, and count the rows below and columns beside it."""
+    rows, n_below, beside = list[list[str]](), 0, set()
+    check_shape(source.size, 1, 32, "Cut the table out first; a whole file can be streamed.")
+    for _, row in islice(dialect.rows(source.lines()), area.top, None):
+        if area.bottom is not None and len(rows) > area.bottom - area.top:
+            n_below += 1
+            continue
+        rows.append(row[area.left : area.right + 1])
+        beside |= {j for j, cell in enumerate(row) if cell and not area.left <= j <= area.right}
+    width = max(map(len, rows), default=0)
+    if all(map(is_blank, rows)):
+        raise InputError(f"There is nothing in --range {area}.")
+    check_shape(len(rows), width, 8, "Narrow the range.")
+    padded = (row + [""] * (width - len(row)) if row else row for row in rows)
+    data = b"\n" * area.top + _written(padded, dialect)
+    return replace(source, data=data), n_below, len(beside)
+
+
 def rewritten(source: FileSource, dialect: Dialect, skipped: int, width: int, least: int) -> bytes:
     """Return the rows as regular CSV after one empty line, or refuse the first faulty one."""
-    text = io.StringIO("\n")
-    text.seek(1)
-    writer = csv.writer(text)
-    for line, row in dialect.rows(source.lines(), skipped, strict=True):
-        if dialect.separator == " " and len(row) > width and not row[-1]:
-            row.pop()
-        if len(row) != width:
-            if not any(cell.strip() for cell in row):
+
+    def full_rows() -> Iterator[list[str]]:
+        for line, row in dialect.rows(source.lines(), skipped, strict=True):
+            if len(row) != width and is_blank(row):
                 row = []
-            elif not least <= len(row) < width:
+            elif not least <= len(row) <= width:
+                rest = [is_blank(x) for _, x in islice(dialect.rows(source.lines(), line - 1), 50)]
+                n_rest = len(rest) - rest[::-1].index(False)
+                footer = f"; if a footer starts there, pass --skip-footer {n_rest}"
                 raise InputError(
                     f"Line {line:,} has {len(row):,} cell(s) where the table has {least:,}. "
-                    "The file is ragged or cut off; if it is not, set --separator or --skip-rows."
+                    f"The file is ragged or cut off{footer if len(rest) < 50 else ''}. "
+                    "If the table was not found, set --range or --separator."
                 )
-            row += [""] * (width - len(row))
-        writer.writerow(row)
-        if not line % 65_536:
+            yield row + [""] * (width - len(row))
+
+    return b"\n" + _written(full_rows(), dialect)
+
+
+def _written(rows: Iterable[list[str]], dialect: Dialect) -> bytes:
+    text, unchecked = io.StringIO(), 0
+    writer = csv.writer(text, delimiter=dialect.regular.separator)
+    for row in rows:
+        if (unchecked := unchecked + writer.writerow(row)) > 1 << 24:
             check_unpacked(text.tell(), "Save it as regular CSV, which can be streamed.")
+            unchecked = 0
     return text.getvalue().encode()
 
 
@@ -148,10 +201,7 @@ def rows_are_full(source: FileSource, separator: str, skipped: int, width: int) 
 def _regularity(lines: list[str], separator: str) -> float:
     """Return the share of rows that a separator cuts into the usual number of cells, if several."""
     rows = [row for _, row in Dialect(separator, True).rows(lines) if row]
-    if separator == " ":
-        rows = [row if row[-1] else row[:-1] for row in rows]
     width = usual_width(rows)
-    check_width(width)
     # A cell that keeps its quotes was cut in the wrong place.
     regular = (len(row) == width and '"' not in row[0][-1:] for row in rows)
     near = (len(row) > 1 and abs(len(row) - width) <= 1 for row in rows)

@@ -1,70 +1,49 @@
-"""Reads a sheet of a workbook as a grid of cells, to be laid out and typed like CSV."""
+"""Reads a sheet of a workbook as text, to be laid out and typed as CSV is."""
 
+import io
 import re
 import zipfile
-from functools import cache
+import zlib
 from typing import Any
 
 import polars as pl
 lazy import fastexcel
 
 from roughcut.errors import InputError, list_some
-from roughcut.files.cells import Grid
-from roughcut.files.layout import find_layout, head_is_full
+from roughcut.files.delimited import read_grid
+from roughcut.files.dialect import Dialect
+from roughcut.files.grid import Grid
 from roughcut.files.limits import check_shape
-from roughcut.files.options import ReadOptions
+from roughcut.files.options import ReadOptions, column_number
 from roughcut.files.reading import Reading
-from roughcut.files.record import Record
 from roughcut.files.source import FileSource
 from roughcut.sources.cells.options import loose_name
 
 _CELL_BYTES = 64
 _GLANCE = 200
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+# Excel counts days from 1900 or 1904, so a duration comes as a date soon after.
+_EARLY_DATE = r"^(1899|190[0-6])-[0-9]{2}-[0-9]{2} "
+_MOST_DURATION_DAYS = 1000
 
 
 def read_excel(source: FileSource, how: ReadOptions) -> Reading[pl.DataFrame]:
     """Read the sheet that ``how`` names, or the only one that holds a table."""
-
     try:
-        _check_extent(source)
         # From bytes, the format is found by content and not by the file's ending.
-        book = fastexcel.read_excel(source.start(-1))
+        book = fastexcel.read_excel(_checked_bytes(source))
         sheet = _named_sheet(book, how.sheet) if how.sheet is not None else _only_table(book)
         cells = _cells(book, sheet)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"It is damaged, locked or no workbook ({cause}).") from error
-
-    above = how.skip_rows or 0
-    rows: list[list[str]] = []
-    for row in cells.slice(above).iter_rows():
-        rows.append([cell or "" for cell in row])
-        if head_is_full(len(rows), len(rows) * cells.width) and len(rows) >= 20:
-            break
-    layout = find_layout(rows, how)
-    above += layout.start
-    cells = cells.slice(above)
-    cells.columns = layout.names
-    grid = Grid(layout, how, cells.lazy, lambda row: f" (row {above + row + 1:,} of the sheet)")
-    grid.take([cells], list(range(cells.width)))
-    others = [name for name in book.sheet_names if name != sheet]
-    notes = [f"--sheet reads another: {list_some(others)}."] if others and not how.sheet else []
-    form = [*source.form, f"sheet {sheet!r}"]
-    record = Record(source.name, "Excel", None, {}, form, above - layout.has_header, notes)
-
-    @cache
-    def stored_as_numbers() -> pl.DataFrame:
-        # Read as booleans, numbers have a value and text has none.
-        truths = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="boolean")
-        return truths.to_polars().slice(above).select(pl.all().is_not_null())
-
-    def has_stored_fraction(column: int) -> bool:
-        fractions = cells.to_series(column).str.contains(".", literal=True)
-        return bool((stored_as_numbers().to_series(column) & fractions).any())
-
-    inference = grid.inference()
-    inference.sure_point = has_stored_fraction
-    return grid.finish(cells, record, inference)
+    above = min(how.skip_rows or 0, cells.height)
+    text = "\n" * above + cells.slice(above).write_csv(include_header=False)
+    rows = FileSource(source.name, text.encode(), source.form)
+    grid = Grid(rows, how, Dialect(","), " (row {:,} of the sheet)")
+    if not how.sheet and (others := [name for name in book.sheet_names if name != sheet]):
+        grid.notes.append(f"--sheet reads another: {list_some(others)}.")
+    return read_grid(grid, "Excel", f"sheet {sheet!r}", lazy=False)
 
 
 def _named_sheet(book: Any, wanted: str) -> str:
@@ -99,33 +78,59 @@ def _only_table(book: Any) -> str:
 
 
 def _cells(book: Any, name: str) -> pl.DataFrame:
-    """Return a sheet as text. fastexcel's own text rounds numbers to nine decimals."""
-    text, numbers = (
-        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-        for dtype in ("string", "float")
-    )
-    if text.is_empty():
-        return text
-    shown, exact = pl.col("shown"), pl.col("exact")
-    stacked = pl.DataFrame({"shown": pl.concat(text), "exact": pl.concat(numbers)})
-    cells = stacked.select(
-        pl.when(exact.is_not_nan() & (shown.cast(pl.Float64, strict=False) != exact))
-        .then(exact.cast(pl.String))
-        .otherwise(shown.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "$1"))
-    ).to_series()
-    height = text.height
-    return pl.DataFrame({x: cells.slice(j * height, height) for j, x in enumerate(text.columns)})
+    """Return a sheet as text, from its cell A1."""
+
+    def load(dtype: str) -> Any:
+        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+    def stacked(dtype: str) -> pl.Series:
+        return pl.concat(load(dtype).to_polars())
+
+    sheet = load("string")
+    if not sheet.height:
+        raise InputError("It is empty.")
+    text, exact = pl.concat(sheet.to_polars()), stacked("float")
+    # fastexcel's own text rounds numbers to nine decimals.
+    rounded = (exact.is_not_nan() & (text.cast(pl.Float64, strict=False) != exact)).fill_null(False)
+    text = exact.cast(pl.String).zip_with(rounded, text)
+    if text.str.contains("[0-9],[0-9]").any():
+        # Beside decimal commas, 1.234 would be read as thousands. Only numbers load as booleans.
+        stored = stacked("boolean").is_not_null()
+        text = text.str.replace(r"^(-?[1-9]\d{0,2})\.(\d{3})$", "$1${2}e-3").zip_with(stored, text)
+    if text.str.contains(_EARLY_DATE).any():
+        text = _with_durations(text, stacked("duration"), sheet.height)
+    text = text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "$1")
+    margin = [text.clear(sheet.height)] * sheet.available_columns()[0].absolute_index
+    columns = margin + [text.slice(j * sheet.height, sheet.height) for j in range(sheet.width)]
+    return pl.DataFrame({str(j): column for j, column in enumerate(columns)})
 
 
-def _check_extent(source: FileSource) -> None:
-    """Refuse a sheet whose far-flung cells would be expanded into too large a grid."""
+def _with_durations(text: pl.Series, lengths: pl.Series, height: int) -> pl.Series:
+    """Write as 26:30:00 the cells of each column whose dates are all too early to be meant."""
+    length, column = pl.col("length"), pl.int_range(pl.len()) // height
+    short = length.dt.total_days().max().over(column) < _MOST_DURATION_DAYS
+    rest = (pl.datetime(2000, 1, 1) + length).dt.strftime(":%M:%S%.f")
+    clock = length.dt.total_hours().cast(pl.String) + rest
+    cells = pl.DataFrame({"text": text, "length": lengths})
+    return cells.select(pl.coalesce(pl.when(short).then(clock), "text")).to_series()
+
+
+def _checked_bytes(source: FileSource) -> bytes:
+    """Refuse a sheet of far-flung cells, and turn errors that fastexcel cannot read into #N/A."""
     if source.start(2) != b"PK":
-        return
+        return source.start(-1)
     with source.open() as packed, zipfile.ZipFile(packed) as archive:
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                with archive.open(name) as sheet:
-                    extent = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-                if extent:
-                    width = sum((x - 64) * 26**k for k, x in enumerate(reversed(extent[1])))
-                    check_shape(int(extent[2]), width, _CELL_BYTES, "Clear any stray cells.")
+        mended = {}
+        for name in filter(_SHEET.fullmatch, archive.namelist()):
+            xml = archive.read(name)
+            if extent := re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', xml[:4096]):
+                width = column_number(extent[1].decode()) + 1
+                check_shape(int(extent[2]), width, _CELL_BYTES, "Clear any stray cells.")
+            if b"<v>#" in xml:
+                mended[name] = re.sub(rb"<v>#[A-Z_]+!</v>", b"<v>#N/A</v>", xml)
+        if not mended:
+            return source.start(-1)
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as book:
+            for name in archive.namelist():
+                book.writestr(name, mended.get(name) or archive.read(name))
+        return copy.getvalue()

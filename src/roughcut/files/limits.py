@@ -1,6 +1,8 @@
 """The sizes past which a file is refused."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from roughcut.errors import InputError
@@ -8,6 +10,7 @@ from roughcut.errors import InputError
 MOST_COLUMNS = 1_000_000
 LONGEST_LINE = 1 << 26
 MOST_UNPACKED = 1 << 32
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def memory_size() -> int:
@@ -15,10 +18,23 @@ def memory_size() -> int:
     sizes = []
     if hasattr(os, "sysconf"):
         sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    container = Path("/sys/fs/cgroup/memory.max")
-    if os.access(container, os.R_OK) and (limit := container.read_text().strip()).isdigit():
-        sizes.append(int(limit))
+    for path in _cgroup_limits():
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            sizes.append(int(path.read_text()))
     return min(sizes, default=1 << 34)
+
+
+def _cgroup_limits() -> Iterator[Path]:
+    """Yield the files that may limit this process's control group, or one that it is in."""
+    groups = []
+    with suppress(OSError):
+        groups = [line.split(":", 2) for line in _OWN_CGROUPS.read_text().splitlines()]
+    for _, controllers, group in groups:
+        for folder in (own := Path(group.lstrip("/")), *own.parents):
+            if not controllers:  # version 2
+                yield _CGROUPS / folder / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield _CGROUPS / "memory" / folder / "memory.limit_in_bytes"
 
 
 def check_width(n_columns: int) -> None:

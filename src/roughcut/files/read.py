@@ -11,13 +11,18 @@ import polars as pl
 
 from roughcut.errors import InputError
 from roughcut.files.arff import is_arff, read_arff
-from roughcut.files.columnar import read_columnar
+from roughcut.files.columnar import read_columnar, scan_parquet
 from roughcut.files.delimited import read_delimited
 from roughcut.files.excel import read_excel
 from roughcut.files.folder import read_folder
+from roughcut.files.json_lines import is_json, read_json_lines
+from roughcut.files.libsvm import is_libsvm, read_libsvm
 from roughcut.files.options import AS_FOUND, ReadOptions
 from roughcut.files.reading import Reading
 from roughcut.files.source import FileSource, open_source
+from roughcut.files.statistical import read_statistical, statistical_format
+from roughcut.sources.cells.options import EVERY_COLUMN
+from roughcut.sources.frames import is_sparse
 from roughcut.table.schema import as_list
 
 _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
@@ -33,15 +38,19 @@ def read_table(
     separator: str | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
+    skip_footer: int | None = None,
+    range: str | None = None,
+    transpose: bool = False,
     decimal: str | None = None,
     day_first: bool | None = None,
     categorical: str | Sequence[str] = (),
-    missing_values: Mapping[str, Any] | None = None,
+    missing_values: Any = None,
 ) -> pl.DataFrame:
-    r"""Read CSV, Excel, Parquet, Arrow, ARFF or KEEL as a polars frame.
+    r"""Read a table from a file, as a polars frame.
 
-    The separator, the header and each column's kind are found from the file. What the file
-    leaves in doubt raises an ``InputError`` that names the option to settle it.
+    It takes CSV, Excel, Parquet, Arrow, JSON Lines, SPSS, Stata, SAS, ARFF, KEEL and libsvm. The
+    format, the table's place and each column's kind are found from the file. What the file leaves
+    in doubt raises an ``InputError`` that names the option to settle it.
 
     Parameters
     ----------
@@ -57,19 +66,26 @@ def read_table(
         Whether the table's first row holds names. If given, no row is skipped as units.
     skip_rows : int, optional
         How many lines stand above the table.
+    skip_footer : int, optional
+        How many rows stand below the table.
+    range : str, optional
+        The table's cells with its header, such as ``"A3:H200"``, or ``"A3:H"`` to the last row.
+    transpose : bool, default=False
+        Whether each column is a sample, as in tables of gene expression.
     decimal : {".", ","}, optional
         The decimal mark, for columns that could be read either way.
     day_first : bool, optional
         Whether 01/02/2024 is in February, for columns that could be read either way.
     categorical : str or list of str
         Columns of text to read as labels, exactly as spelled.
-    missing_values : dict, optional
-        Further words for a missing value among numbers or dates, such as ``{"age": ["unknown"]}``.
+    missing_values : scalar, list or dict, optional
+        Further codes for a missing value: in all columns, or as in ``{"age": ["unknown"]}``.
 
     Returns
     -------
-    polars.DataFrame or polars.LazyFrame
-        The table, with each column in its own type.
+    polars.DataFrame
+        The table, with each column in its own type. A libsvm file gives a SciPy sparse array
+        with ``columns``, which the selectors take as they take a frame.
 
     Examples
     --------
@@ -80,32 +96,44 @@ def read_table(
     ...     read_table(path).to_dicts()
     [{'code': '007', 'price': 1234.5}, {'code': '012', 'price': None}]
     """
+    if not isinstance(missing_values, Mapping):
+        missing_values = {} if missing_values is None else {EVERY_COLUMN: missing_values}
     how = ReadOptions(
-        None if sheet is None else str(sheet),
-        encoding,
-        separator,
-        header,
-        skip_rows,
+        sheet=None if sheet is None else str(sheet),
+        encoding=encoding,
+        separator=separator,
+        header=header,
+        skip_rows=skip_rows,
+        skip_footer=skip_footer,
+        range=range,
+        transpose=transpose,
         decimal=decimal,
         day_first=day_first,
         categorical=as_list(categorical),
-        missing_values={name: as_list(codes) for name, codes in (missing_values or {}).items()},
+        missing_values={name: as_list(codes) for name, codes in missing_values.items()},
     )
-    return read_file(Path(path), how).frame
+    reading = read_file(Path(path), how, sparse=True)
+    if missing_values:
+        reading = reading.with_missing({x: how.missing_words(x) for x in reading.record.kinds})
+    return reading.frame
 
 
-def read_file(path: Path, how: ReadOptions = AS_FOUND) -> Reading[pl.DataFrame]:
-    """Read a whole file into memory."""
-    return _read(path, how, lazy=False)
+def read_file(
+    path: Path, how: ReadOptions = AS_FOUND, *, sparse: bool = False
+) -> Reading[pl.DataFrame]:
+    """Read a whole file into memory. With ``sparse``, a libsvm file stays a sparse matrix."""
+    return _read(path, how, lazy=False, sparse=sparse)
 
 
-def scan_file(path: Path, how: ReadOptions = AS_FOUND) -> Reading[pl.LazyFrame]:
+def scan_file(
+    path: Path, how: ReadOptions = AS_FOUND, *, sparse: bool = False
+) -> Reading[pl.LazyFrame]:
     """Check every row and settle the kinds in bounded memory, and return a lazy frame.
 
-    Workbooks, ARFF files and very wide text files that fit are read whole all the same.
+    Formats other than CSV, JSON Lines, Parquet and Arrow are read whole all the same.
     """
-    reading = _read(path, how, lazy=True)
-    return replace(reading, frame=reading.frame.lazy())
+    reading = _read(path, how, lazy=True, sparse=sparse)
+    return reading if is_sparse(reading.frame) else replace(reading, frame=reading.frame.lazy())
 
 
 def is_large(path: Path) -> bool:
@@ -116,36 +144,43 @@ def is_large(path: Path) -> bool:
         if path.stat().st_size > _LARGE_BYTES:
             return True
         if FileSource(path.name, path).start(4) == b"PAR1":
-            scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+            scan = scan_parquet(path)
             n_cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
             return 8 * n_cells > _LARGE_BYTES
     return False
 
 
-def _read(path: Path, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
+def _read(path: Path, how: ReadOptions, *, lazy: bool, sparse: bool) -> Reading[Any]:
     if str(path) != "-" and not path.exists():
         raise InputError(f"There is no file {str(path)!r}.")
     title = "standard input" if str(path) == "-" else repr(str(path))
     try:
         if path.is_dir():
             return read_folder(path, how, lazy=lazy)
-        source = open_source(path)
-        start = source.start(256)
-        if start.startswith(_WORKBOOKS):
-            return read_excel(source, how)
-        if how.sheet is not None:
-            raise InputError("It is no workbook, so leave out --sheet.")
-        for magic, format in _COLUMNAR.items():
-            if start.startswith(magic) and b"\0" in start:  # a gene in a header may be PAR1
-                return read_columnar(source, format, how, lazy=lazy)
-        source = source.recoded(how.encoding)
-        if is_arff(source):
-            return read_arff(source)
-        reading = read_delimited(source, how, lazy=lazy)
-        may_be_escaped = any(b"'" in piece for piece in source.pieces())
-        return reading.unescaped() if may_be_escaped else reading
+        return _read_source(open_source(path), how, lazy, sparse)
     except InputError as error:
         raise InputError(f"Cannot read {title}. {error}") from error.__cause__
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise InputError(f"Cannot read {title}: {cause}") from error
+
+
+def _read_source(source: FileSource, how: ReadOptions, lazy: bool, sparse: bool) -> Reading[Any]:
+    start = source.start(256)
+    if start.startswith(_WORKBOOKS):
+        return read_excel(source, how)
+    if how.sheet is not None:
+        raise InputError("It is no workbook, so leave out --sheet.")
+    for magic, format in _COLUMNAR.items():
+        if start.startswith(magic) and b"\0" in start:  # a gene in a header may be PAR1
+            return read_columnar(source, format, how, lazy=lazy)
+    if program := statistical_format(source):
+        return read_statistical(source, program, how)
+    source = source.recoded(how.encoding)
+    if is_json(source):
+        return read_json_lines(source, how, lazy=lazy)
+    if is_arff(source):
+        return read_arff(source, how)
+    if how.separator is None and is_libsvm(source):
+        return read_libsvm(source, how, sparse=sparse)
+    return read_delimited(source, how, lazy=lazy)

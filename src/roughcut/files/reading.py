@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from roughcut.files.formulas import restored, restored_names
 from roughcut.files.record import Record
 from roughcut.files.write import holds_types
 from roughcut.sources.cells.cell_format import CellFormat
-from roughcut.sources.frames import take_named
+from roughcut.sources.frames import is_sparse, take_named
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
         Parquet and Excel get numbers and dates as such. In CSV, numbers lose only their local marks
         and signs such as % and $, which another reader would take the wrong way.
         """
+        if is_sparse(self.frame):
+            return cast("Frame", take_named(self.frame, names).to_polars())
         if self.scan_cells is None:
             return take_named(self.frame, names)
         formats = [self.formats.get(name) for name in names]
@@ -40,7 +42,7 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
             numbers = [
                 (j, x) for j, x in enumerate(formats) if x and x.holds in ("whole", "number")
             ]
-            respelled = (spelling.with_decimal_point(pl.nth(j)) for j, spelling in numbers)
+            respelled = (x.with_decimal_point(pl.nth(j)) for j, x in numbers)
             return self._like_frame(cells.with_columns(respelled))
         tidied = [x and x.holds == "label" and x != CellFormat("label") for x in formats]
         if not any(tidied):
@@ -52,17 +54,29 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
             take_named(pl.concat(sides[: 1 + bool(typed)], how="horizontal"), names)
         )
 
-    def with_target(self, name: str, as_labels: bool, gap_codes: Sequence[str]) -> Self:
-        """Return the reading with a column's ``gap_codes`` blanked, and as labels if asked."""
-        if not (as_labels or gap_codes):
-            return self
+    def with_missing(self, codes: Mapping[str, Sequence[str]]) -> Self:
+        """Return the reading with each column's ``codes`` as missing values."""
+        steps: list[pl.Expr] = []
+        for j, (name, kind) in enumerate(self.record.kinds.items()):
+            if own := list(codes.get(name, ())):
+                values, words = pl.nth(j), pl.Series(own)
+                numbers = words.cast(pl.Float64, strict=False).drop_nulls().to_list()
+                if kind == "number":
+                    hit = values.cast(pl.Float64).is_in(numbers)
+                else:
+                    hit = values.cast(pl.String).is_in(own)
+                steps.append(pl.when(~hit.fill_null(False)).then(values))
+        return self._with_columns(steps)
+
+    def with_labels(self, name: str) -> Self:
+        """Return the reading with a column's values as categories."""
         values = pl.nth(list(self.record.kinds).index(name))
-        text, codes = values.cast(pl.String), pl.Series(gap_codes, dtype=pl.String)
-        numbers = codes.cast(pl.Float64, strict=False).drop_nulls().to_list()
-        gap = text.is_in(list(gap_codes)) | text.cast(pl.Float64, strict=False).is_in(numbers)
-        kept: pl.Expr = pl.when(~gap.fill_null(False)).then(text if as_labels else values)
-        kept = kept.cast(pl.Categorical) if as_labels else kept
-        return replace(self, frame=self.frame.with_columns(kept))
+        return self._with_columns([values.cast(pl.String).cast(pl.Categorical)])
+
+    def _with_columns(self, steps: list[pl.Expr]) -> Self:
+        if not steps or is_sparse(self.frame):
+            return self
+        return replace(self, frame=self.frame.with_columns(steps))
 
     def unescaped(self) -> Self:
         """Return the reading without the apostrophes that kept text from running as a formula."""
@@ -80,8 +94,11 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
         return lazy if isinstance(self.frame, pl.LazyFrame) else lazy.collect()
 
 
-def kinds_of(names: Sequence[str], dtypes: Sequence[Any]) -> dict[str, str]:
-    """Name the kind that a selector will see in each column."""
+def kinds_of(frame: pl.DataFrame | pl.LazyFrame) -> dict[str, str]:
+    """Name the kind of each column."""
+    # A frame's own lists are much quicker than its schema, which 20,000 columns feel.
+    typed = frame if isinstance(frame, pl.DataFrame) else frame.collect_schema().to_frame()
+    names, dtypes = typed.columns, typed.dtypes
     special: dict[Any, str] = {
         pl.Boolean: "boolean",
         pl.Date: "date",

@@ -22,6 +22,7 @@ class Record:
     # For ``apply``: whether it had a header, and under that rows such as units or totals.
     has_header: bool = True
     has_annotations: bool = False
+    skipped_columns: int = 0
 
     def find(self, name: str, option: str) -> str:
         """Return the column that an option means, whatever its letter case or outer spaces."""
@@ -42,6 +43,7 @@ class Record:
             "columns": len(self.kinds),
             "kinds": self.kinds,
             "skipped_lines": self.skipped_lines,
+            "skipped_columns": self.skipped_columns,
             "notes": self.notes,
         }
 
@@ -50,6 +52,7 @@ class Record:
         rows = "" if self.n_rows is None else f"{self.n_rows:,} rows, "
         kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(self.kinds.values()).most_common())
         skipped = f", {self.skipped_lines:,} line(s) skipped" if self.skipped_lines else ""
+        skipped += f", {self.skipped_columns:,} column(s) left out" if self.skipped_columns else ""
         return [
             f"Read {self.name} ({', '.join([self.format, *self.form])}): "
             f"{rows}{len(self.kinds):,} columns ({kinds}){skipped}.",

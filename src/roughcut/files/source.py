@@ -6,6 +6,7 @@ import io
 import lzma
 import re
 import sys
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -25,7 +26,7 @@ _PACKINGS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
-    "Zstandard": (rb"\x28\xb5\x2f\xfd", zstd.open),
+    "Zstandard": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
@@ -111,15 +112,33 @@ def open_source(path: Path) -> FileSource:
     else:  # a pipe can be read only once
         with path.open("rb") as stream:
             source = FileSource(path.name, _drain(stream))
-    start = source.start(16)
+    start, size = source.start(16), source.size
     if start.startswith(b"PK\x03\x04"):
         return _unzip(source)
     for packing, (magic, opener) in _PACKINGS.items():
         if re.match(magic, start):
             with source.open() as packed, opener(packed) as stream:
-                data = _drain(stream, lambda: packed.tell() / source.size)
-            return FileSource(source.name, data, (packing,))
-    return source
+                data = _drain(stream, lambda: packed.tell() / size)
+            source = FileSource(source.name, data, (packing,))
+    return (
+        _untar(source) if re.match(rb"(?s).{257}ustar(\x00| {2}\x00)", source.start()) else source
+    )
+
+
+def _untar(source: FileSource) -> FileSource:
+    try:
+        with source.open() as packed, tarfile.open(fileobj=packed, mode="r:") as archive:
+            name = _only_member([member.name for member in archive if member.isfile()])
+            return FileSource(source.name, _drain(archive.extractfile(name)), (*source.form, "tar"))
+    except tarfile.TarError as error:
+        raise InputError(f"The archive is cut off or damaged ({error}).") from error
+
+
+def _only_member(names: list[str]) -> str:
+    names = [name for name in names if not re.search(r"(^|/)(\.[^/]|__MACOSX)", name)]
+    if len(names) != 1:
+        raise InputError(f"The archive holds {list_some(names) or 'nothing'}; unpack one table.")
+    return names[0]
 
 
 def _unzip(source: FileSource) -> FileSource:
@@ -131,10 +150,7 @@ def _unzip(source: FileSource) -> FileSource:
             names = [member.filename for member in members if not member.is_dir()]
             if {"[Content_Types].xml", "content.xml"} & set(names):
                 return source
-            names = [name for name in names if not re.search(r"(^|/)(\.|__MACOSX)", name)]
-            if len(names) != 1:
-                raise InputError(f"It holds {list_some(names) or 'nothing'}; unpack one table.")
-            with archive.open(names[0]) as stream:
+            with archive.open(_only_member(names)) as stream:
                 return FileSource(source.name, _drain(stream), ("zip",))
     except (*_DAMAGE, RuntimeError) as error:  # a password, or an unknown method
         raise InputError(f"It is cut off, damaged or locked ({error}).") from error

@@ -56,6 +56,8 @@ def column_names(data: Any) -> list[Name] | None:
     if library == "polars" and is_lazy(data):
         return data.collect_schema().names()
     names = getattr(data, "column_names" if library == "pyarrow" else "columns", None)
+    if is_sparse(data):
+        return names
     if library == "numpy" or names is None or (library == "dask" and data.ndim == 1):
         return None
     names = names.tolist() if library in ("pandas", "dask") else names
@@ -114,7 +116,9 @@ def take_columns(frame: Any, positions: Sequence[int]) -> Any:
         by_row = frame.flags.c_contiguous  # each way is some three times faster on its layout
         return frame.take(np.array(positions, np.intp), axis=1) if by_row else frame[:, positions]
     if is_sparse(frame):
-        return (frame if frame.format == "csc" else frame.tocsr())[:, list(positions)]
+        part = (frame if frame.format == "csc" else frame.tocsr())[:, list(positions)]
+        names = column_names(frame)
+        return frame.of(part, [names[position] for position in positions]) if names else part
     library = library_of(frame)
     if library == "pandas":
         return frame.take(positions, axis=1)
@@ -143,7 +147,8 @@ def take_rows(data: Any, rows: Integers) -> Any:
     if library in ("pandas", "pyarrow"):
         return data.take(rows)
     if is_sparse(data):
-        return data.tocsr()[rows]
+        part = data.tocsr()[rows]
+        return data.of(part, names) if (names := column_names(data)) else part
     if isinstance(data, list | tuple):
         return [data[row] for row in rows.tolist()]
     return (data if library == "polars" else np.asanyarray(data))[rows]
@@ -157,6 +162,7 @@ def take_named(frame: Any, names: Sequence[Name]) -> Any:
 
 def split_columns(frame: Any) -> list[Any]:
     """Return a frame's columns as series of its own library."""
+    frame = frame.to_polars() if is_sparse(frame) else frame
     library = library_of(frame)
     if library == "pandas":
         return [series for _, series in frame.items()]

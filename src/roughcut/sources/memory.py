@@ -64,7 +64,8 @@ def as_table(
         raise InputError("The table has no rows.")
     if is_sparse(data):
         labelled = find_columns(names, categorical, "categorical")
-        return sparse_table(data, workers, labelled, read_missing_codes(names, missing_values))
+        table = sparse_table(data, workers, labelled, read_missing_codes(names, missing_values))
+        return replace(table, schema=replace(table.schema, names=names, named=named))
     matrix, others = split_numbers(data)
     columns = {position: read_column(series) for position, series in others.items()}
 
@@ -118,7 +119,8 @@ def conform(
             return MemoryTable(schema, Store(data), len(data), workers)
         series = [data[:, position] for position in positions]
     elif is_sparse(data):
-        if not (schema.labels or schema.gap_codes):
+        in_place = positions == list(columns) and data.shape[1] == len(schema.names)
+        if in_place and not (schema.labels or schema.gap_codes):
             return replace(sparse_table(data, workers, [], {}), schema=schema)
         stored = by_columns(take_columns(data, positions), {})
         series = [dense_column(stored, place) for place in range(len(positions))]

@@ -1,6 +1,5 @@
 """A polars LazyFrame, read one batch after another."""
 
-import re
 import weakref
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -142,13 +141,7 @@ def batches(frame: pl.LazyFrame) -> Iterator[pl.DataFrame]:
     polars' stream holds several whole row groups, which for a million rows of 50 numbers comes to
     2 GB. So Parquet is read by windows of rows wherever its reader can go straight to them.
     """
-    plan = frame.slice(1, 1).explain()
-    others = re.search(r"(\d+) other sources", plan)
-    if (
-        re.findall(r"\w+ SCAN", plan) != ["Parquet SCAN"]
-        or "SLICE: Positive { offset: 1, len: 1 }" not in plan
-        or (others and int(others[1]) > _MOST_WINDOWED_FILES)
-    ):
+    if not _seeks_in_parquet(frame):
         yield from frame.collect_batches()
         return
     n_rows = frame.select(pl.len()).collect().item()
@@ -162,6 +155,26 @@ def batches(frame: pl.LazyFrame) -> Iterator[pl.DataFrame]:
             pieces = _by_chunk(ahead.result())
             del ahead
         yield from pieces
+
+
+def _seeks_in_parquet(frame: pl.LazyFrame) -> bool:
+    """Tell whether polars hands a slice of this query straight to its reader of Parquet.
+
+    The plan's nodes are what polars shows to other engines, but are no stable part of it. If they
+    change, the answer is no, which costs only memory.
+    """
+    try:
+        plan = frame.slice(1, 1)._ldf.visit()
+        while len(inputs := plan.get_inputs()) == 1:
+            plan.set_node(inputs[0])
+        scan = plan.view_current_node()
+        return bool(
+            scan.scan_type[0] == "parquet"
+            and scan.file_options.n_rows == (1, 1)
+            and len(scan.paths) <= _MOST_WINDOWED_FILES
+        )
+    except AttributeError, NotImplementedError:
+        return False
 
 
 def _by_chunk(frame: pl.DataFrame) -> list[pl.DataFrame]:
@@ -181,7 +194,7 @@ def window_rows(n_columns: int) -> int:
 def read_window(frame: pl.LazyFrame, rows: slice) -> pl.DataFrame:
     """Read some rows. A few columns of Parquet at a time keep the packed bytes held small."""
     window, width = frame.slice(rows.start, rows.stop - rows.start), len(frame.collect_schema())
-    step = max(_STRIP_COLUMNS, width // 16) if "Parquet SCAN" in window.explain() else width
+    step = max(_STRIP_COLUMNS, width // 16) if _seeks_in_parquet(frame) else width
     with reading_errors():
         strips = [window.select(pl.nth(range(width)[x])).collect() for x in spans(width, step)]
     return pl.concat(strips, how="horizontal")

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import polars as pl
+
 from roughcut.errors import InputError, list_some, warn
 from roughcut.sources.cells import traits as t
 from roughcut.sources.cells.cell_format import CellFormat
@@ -51,12 +53,24 @@ _TIMES = _Family("time", t.LONG_TIME, t.SHORT_TIME, 0)
 _FAMILIES = [_NUMBERS, _DATES, _TIMES]
 
 
+def locator(scan_cells: Callable[[], pl.LazyFrame], name_row: Callable[[int], str]) -> Locator:
+    """Return a function that finds the first of some texts in a column."""
+
+    def locate(column: int, texts: list[str]) -> tuple[str, str]:
+        cells = scan_cells().select(pl.nth(column).str.strip_chars().alias("text"))
+        wanted = pl.col("text").is_in([text.strip() for text in texts])
+        row, text = cells.with_row_index().filter(wanted).head(1).collect().row(0)
+        return name_row(row), text
+
+    return locate
+
+
 @dataclass
 class KindInference:
     """Decides kinds. ``seen`` holds the readings (``POINT``, ...) that some column demands.
 
-    ``usual_point`` lets 1.234 pass as a decimal when nothing speaks against it; ``sure_point``
-    tells the columns in which it always is one. With the ``default`` "text", no kind is guessed.
+    ``usual_point`` lets 1.234 pass as a decimal when nothing speaks against it. With the
+    ``default`` "text", no kind is guessed.
     ``parsed`` has the formats of columns that came as values and so need no profile.
     """
 
@@ -64,7 +78,6 @@ class KindInference:
     how: CellOptions
     locate: Locator
     usual_point: bool = True
-    sure_point: Callable[[int], bool] | None = None
     seen: int = 0
     default: str | None = None
     parsed: dict[int, CellFormat] = field(default_factory=dict)
@@ -179,8 +192,6 @@ class KindInference:
             return fits[0]
         how, numbers = self.how, family is _NUMBERS
         only_points = numbers and not _any(filled) & t.HAS_COMMA
-        if only_points and self.sure_point and self.sure_point(j):
-            return t.POINT
         decimal = how.decimal_in(self.names[j])
         first = (decimal and decimal == ".") if numbers else how.day_first_in(self.names[j])
         if first is not None:

@@ -16,6 +16,8 @@ LONGEST_CELL = 10_000_000
 MOST_TEXTS = 1000
 _BLOCK_CELLS = 1 << 20
 _LONG_COLUMN = 10_000
+# Not 1.234, in which the point may mark thousands.
+_FRACTION = r"^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)$"
 _SCHEMA = pl.Schema(
     {"column": pl.Int32, "text": pl.String, "count": pl.Int64, "traits": pl.Int32}
     | {"distinct": pl.Int64}
@@ -100,9 +102,7 @@ class CellProfile:
             for position in self.positions:
                 text = block.to_series(position).alias("text")
                 for start in range(0, len(text), _BLOCK_CELLS):
-                    cells = text.slice(start, _BLOCK_CELLS).to_frame().lazy()
-                    counts = cells.group_by("text").len("count").collect(engine="streaming")
-                    yield counts.with_columns(column=position)
+                    yield _counted(text.slice(start, _BLOCK_CELLS)).with_columns(column=position)
             return
         step = _BLOCK_CELLS // max(block.height, 1)
         for start in range(0, len(self.positions), step):
@@ -110,6 +110,16 @@ class CellProfile:
             text = pl.concat([block.to_series(position) for position in part], rechunk=True)
             stacked = pl.DataFrame({"column": np.repeat(part, block.height), "text": text})
             yield stacked.group_by("column", "text").len("count")
+
+
+def _counted(text: pl.Series) -> pl.DataFrame:
+    """Count a long column's cells by their text. Of many plain fractions, a few stand for all."""
+    few = text.head(MOST_TEXTS)
+    few = few.filter(few.str.contains(_FRACTION)).unique()
+    if len(few) > MOST_TEXTS / 4:
+        plain = text.str.contains(_FRACTION).fill_null(False)
+        text = text.set(plain, few[0]).scatter(plain.arg_true().head(len(few)), few)
+    return text.to_frame().lazy().group_by("text").len("count").collect(engine="streaming")
 
 
 def _batched(tallies: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
