@@ -18,7 +18,9 @@ NAMES = ["farm", "area", "cows", "organic"]
 
 
 def farms(n_rows=30, first=0):
-    return [[f"Farm {i}", 10.5 + i % 7, 3 + i % 11, ["yes", "no"][i % 2]] for i in range(first, n_rows)]
+    return [
+        [f"Farm {i}", 10.5 + i % 7, 3 + i % 11, ["yes", "no"][i % 2]] for i in range(first, n_rows)
+    ]
 
 
 def frame_of(rows, names=NAMES):
@@ -156,7 +158,14 @@ def test_a_place_that_holds_no_table_is_refused(save, options, message):
 @pytest.mark.parametrize(
     ("header", "names"),
     [
-        ([NAMES, ["Its name", "How large?", "How many?", "Organic?"], ["{1}", "{2}", "{3}", "{4}"]], NAMES),
+        (
+            [
+                NAMES,
+                ["Its name", "How large?", "How many?", "Organic?"],
+                ["{1}", "{2}", "{3}", "{4}"],
+            ],
+            NAMES,
+        ),
         ([[0, 1, 2, 3], NAMES], NAMES),
         (
             [["farm", "Size", "", "organic"], ["", "area", "cows", "Response"]],
@@ -166,7 +175,10 @@ def test_a_place_that_holds_no_table_is_refused(save, options, message):
             [["farm", "Size", "", "organic"], ["", 2019, 2020, ""]],
             ["farm", "Size 2019", "Size 2020", "organic"],
         ),
-        ([["farm", "Jan-2018", "Feb-2018", "organic"]], ["farm", "Jan-2018", "Feb-2018", "organic"]),
+        (
+            [["farm", "Jan-2018", "Feb-2018", "organic"]],
+            ["farm", "Jan-2018", "Feb-2018", "organic"],
+        ),
     ],
 )
 def test_a_header_may_have_several_rows(save, header, names):
@@ -183,7 +195,9 @@ def test_a_table_on_its_side(save):
 
 def test_columns_aligned_by_spaces_with_a_tab_before_the_last(tmp_path):
     path = tmp_path / "cars.data"
-    path.write_text("".join(f'{i}.5   {i % 3}   {2000 + i}.   1\t"car no {i}"\n' for i in range(40)))
+    path.write_text(
+        "".join(f'{i}.5   {i % 3}   {2000 + i}.   1\t"car no {i}"\n' for i in range(40))
+    )
     assert read_table(path).row(2) == (2.5, 2, 2002, 1, "car no 2")
 
 
@@ -197,7 +211,10 @@ def test_a_sheets_durations_times_and_new_errors(tmp_path):
             sheet.write_datetime(i, 2, day, book.add_format({"num_format": "yyyy-mm-dd"}))
         sheet.write_formula(1, 3, "=A1:A2", value="#REF!")
         sheet.write(2, 3, 5)
-    with zipfile.ZipFile(tmp_path / "a.xlsx") as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+    with (
+        zipfile.ZipFile(tmp_path / "a.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new,
+    ):
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"#REF!", b"#SPILL!"))
     assert read_table(tmp_path / "b.xlsx").rows() == [

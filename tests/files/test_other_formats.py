@@ -87,7 +87,11 @@ def test_json_lines_with_late_and_nested_keys(tmp_path):
 
 def test_value_labels_and_declared_missing_values(tmp_path):
     frame = pl.DataFrame({"mood": [2.0, 1, 9], "town": [1.0, 2, 1], "age": [30.0, 90, 99]})
-    labels = {"mood": {1: "sad", 2: "glad", 9: "?"}, "town": {1: "1st", 2: "2nd"}, "age": {90: "90+"}}
+    labels = {
+        "mood": {1: "sad", 2: "glad", 9: "?"},
+        "town": {1: "1st", 2: "2nd"},
+        "age": {90: "90+"},
+    }
     pyreadstat.write_sav(
         frame,
         tmp_path / "a.sav",
@@ -125,7 +129,11 @@ def write_parts(folder, parts):
 
 
 def test_parts_of_a_folder_need_no_ending_and_no_common_type(tmp_path):
-    parts = {"code=007/2_0": pl.Series([1], dtype=pl.Int8), "code=007/10_0": [2.5], "code=120/0": [3]}
+    parts = {
+        "code=007/2_0": pl.Series([1], dtype=pl.Int8),
+        "code=007/10_0": [2.5],
+        "code=120/0": [3],
+    }
     write_parts(tmp_path, parts)
     (tmp_path / "notes.txt").write_text("No table.")
     reading = read_file(tmp_path)
@@ -135,7 +143,9 @@ def test_parts_of_a_folder_need_no_ending_and_no_common_type(tmp_path):
 
 def test_parts_may_differ_in_the_precision_of_times(tmp_path):
     moments = pl.Series([datetime(2024, 1, 1, 10)])
-    write_parts(tmp_path, {f"{x}.parquet": moments.dt.cast_time_unit(x) for x in ("ms", "ns", "us")})
+    write_parts(
+        tmp_path, {f"{x}.parquet": moments.dt.cast_time_unit(x) for x in ("ms", "ns", "us")}
+    )
     assert read_table(tmp_path)["x"].to_list() == [moments[0]] * 3
 
 
@@ -179,7 +189,11 @@ def test_an_order_that_cannot_be_read_is_not_lost_in_silence(tmp_path, monkeypat
     ("pattern", "cell", "moment"),
     [
         ("M/d/yy h a", "3/4/24 5 PM", datetime(2024, 3, 4, 17)),
-        ("yyyy-MM-dd'T'HH:mm:ss.SSSXXX", "2024-03-04T10:00:00.500-02:00", datetime(2024, 3, 4, 12, 0, 0, 500_000)),
+        (
+            "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+            "2024-03-04T10:00:00.500-02:00",
+            datetime(2024, 3, 4, 12, 0, 0, 500_000),
+        ),
         ("EEEE d MMMM yyyy", "Monday 4 March 2024", datetime(2024, 3, 4)),
         ("yyyy-MM", "2024-03", datetime(2024, 3, 1)),
     ],

@@ -37,6 +37,8 @@ def form_of(reading: Reading[Any], how: ReadOptions, result: Selection) -> FileF
     general = {field.name for field in fields(CellOptions)}
     given = {x.name: getattr(how, x.name) for x in fields(how) if x.name not in general}
     options = {name: x for name, x in given.items() if x != getattr(AS_FOUND, name)}
+    if how.range:  # new rows may be more
+        options["range"] = how.range.rstrip("0123456789$ ")
     form = FileForm(reading.record.has_header, reading.record.has_annotations, options, {}, {}, {})
     if reading.scan_cells is None or not result.needed:
         return form

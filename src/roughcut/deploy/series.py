@@ -10,7 +10,7 @@ lazy import polars as pl
 
 from roughcut.arrays import Array, Flags
 from roughcut.sources.column import Column, read_column
-from roughcut.sources.frames import library_of, take_named
+from roughcut.sources.frames import is_sparse, library_of, take_named
 from roughcut.table.schema import Kind, Name
 
 _NUMBERS = ("Int", "UInt", "Float")
@@ -19,6 +19,8 @@ _ROWS_SHOWING_TYPE = 100
 
 def storage_of(frame: Any, names: Sequence[Name]) -> list[str]:
     """Name these columns' types, as in "Int32", "Categorical" or "Datetime us Europe/Oslo"."""
+    if is_sparse(frame):
+        return ["Float64"] * len(names)
     if library_of(frame) == "dask":
         frame = frame._meta
     elif library_of(frame) == "pyarrow":

@@ -155,7 +155,9 @@ class Head:
             return False
         if self._holds_units(i) or (self.typed.any() and self._tops(i, len(set(upper) - {""}))):
             return True
-        spans = len({x for x, y in zip(upper, self.typed, strict=False) if x and y}) < self.typed.sum()
+        spans = (
+            len({x for x, y in zip(upper, self.typed, strict=False) if x and y}) < self.typed.sum()
+        )
         return spans and self._are_years(i) and not self._are_years(self.body[-1])
 
     def _has_groups_above(self, top: int) -> bool:

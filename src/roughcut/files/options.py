@@ -56,8 +56,6 @@ class ReadOptions(CellOptions):
     skip_footer: int | None = None
     range: str | None = None
     transpose: bool = False
-    # A KEEL file's other outputs are not known when these are predicted.
-    targets: tuple[str, ...] = ()
     # For ``apply``: a row that can be read as data is never skipped as empty, units or totals.
     every_row: bool = False
 

@@ -23,6 +23,8 @@ class CellOptions:
     missing_values: Mapping[str, Sequence[object]] = field(default_factory=dict)
     # Columns that will not be used, so that no doubt about them need stop the reading.
     exclude: Sequence[str] = ()
+    # The columns to predict. A KEEL file's other outputs are left out with them.
+    targets: Sequence[str] = ()
     # The kinds that columns had at fit, by name. These are not guessed at again.
     kinds: Mapping[str, str] = field(default_factory=dict)
     # What the file at fit settled, by column: the decimal mark, and whether days come first.
