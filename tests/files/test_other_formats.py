@@ -85,6 +85,12 @@ def test_json_lines_with_late_and_nested_keys(tmp_path):
     assert_frame_equal(scan_file(path).frame.collect(), frame)
 
 
+@pytest.mark.parametrize("text", ['{"x": NaN}\r{"x": 1.5}\r', '[{"x": null},\n {"x": 1.5}]'])
+def test_json_as_python_writes_it(tmp_path, text):
+    (tmp_path / "a").write_text(text)
+    assert read_table(tmp_path / "a")["x"].to_list() == [None, 1.5]
+
+
 def test_value_labels_and_declared_missing_values(tmp_path):
     frame = pl.DataFrame({"mood": [2.0, 1, 9], "town": [1.0, 2, 1], "age": [30.0, 90, 99]})
     labels = {

@@ -15,7 +15,7 @@ _MOST_SUMMARIES = 20
 _NUMBER = re.compile(r"[-+]?[.,]?\d[.,\d]*")
 _LEAST_ROWS = 10  # for an empty first cell to stand out
 _NOTE = re.compile(
-    r"(?i)[*©]|(sources?|notes?|quelle)\b|[^\W\d][\w ]*:\s|\(?\d+ (rows?|records?)\b"
+    r"(?i)[*©]|```|(sources?|notes?|quelle)\b|[^\W\d][\w ]*:\s|\(?\d+ (rows?|records?)\b"
 )
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt):?")
 _MEAN = re.compile(r"(?i)(mean|average|avg|mittelwert):?")
