@@ -74,6 +74,8 @@ def csv_rows(path, size, rng):
         ("Numbers, and NA only in the last row", incomplete, size / 4, None, "0" + ",NA" * 20),
     ]:
         yield measure_csv(path, *job)
+        if job[1].width > 1000:
+            yield compare("The same, polars finding the types", path, partial(pl.read_csv, path))
 
 
 def format_rows(path, n_rows, rng):

@@ -109,6 +109,7 @@ def test_stray_cells_beside_a_table_are_left_out_and_counted(save, top):
 def test_an_empty_column_between_groups_of_columns_parts_no_tables(save):
     rows = [[*row[:2], "", *row[2:]] for row in [NAMES, *farms()]]
     assert_frame_equal(read_table(save((0, 0, rows))), frame_of(farms()))
+    assert read_table(save((0, 0, [*rows, ["Farm X", 1.5]]))).shape == (31, 4)
 
 
 YEARS = [["year", "rain"], *([1990 + i, 600.5 + i] for i in range(12))]

@@ -1,10 +1,12 @@
 """JSON Lines, SPSS, Stata, SAS, libsvm, folders of Parquet and archives."""
 
 import io
+import shutil
 import struct
 import tarfile
 from compression import zstd
 from datetime import UTC, date, datetime, timedelta, timezone
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,6 +117,13 @@ def test_value_labels_and_declared_missing_values(tmp_path):
         missing_user_values={"town": ["a"]},
     )
     assert read_table(tmp_path / "a.dta")["town"].to_list() == ["Ayr", "Ely", None]
+
+
+def test_sas_takes_its_value_labels_from_the_catalog_beside_it(tmp_path):
+    """The two files were written with ReadStat. The second age is the missing value .A."""
+    shutil.unpack_archive(Path(__file__).with_name("towns-sas.zip"), tmp_path)
+    rows = read_table(tmp_path / "towns.sas7bdat").rows()
+    assert rows == [("Ayr", 30), ("Ely", None), ("Ayr", 41.5)]
 
 
 def test_libsvm_stays_sparse_and_has_names(table, tmp_path):

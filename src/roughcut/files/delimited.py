@@ -33,7 +33,9 @@ def read_delimited(source: FileSource, how: ReadOptions, *, lazy: bool) -> Readi
     separator = grid.found_dialect.separator
     form = SEPARATORS.get(separator, f"separator {separator!r}")
     reading = read_grid(grid, "CSV", form, lazy=lazy)
-    may_be_escaped = any(b"'" in piece for piece in source.pieces())
+    kinds = reading.record.kinds
+    has_text = "category" in kinds.values() or "'" in "".join(kinds)
+    may_be_escaped = has_text and any(b"'" in piece for piece in source.pieces())
     return reading.unescaped() if may_be_escaped else reading
 
 

@@ -25,6 +25,7 @@ from roughcut.sources.cells.profile import LONGEST_CELL
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 _HEAD_ROWS, _HEAD_CELLS, _HEAD_CHARACTERS = 1000, 60_000, 1 << 22
 _TAIL_BYTES = 1 << 15
+_MOST_FOOTER_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -158,17 +159,22 @@ def rewritten(source: FileSource, dialect: Dialect, skipped: int, width: int, le
             if len(row) != width and is_blank(row):
                 row = []
             elif not least <= len(row) <= width:
-                rest = [is_blank(x) for _, x in islice(dialect.rows(source.lines(), line - 1), 50)]
-                n_rest = len(rest) - rest[::-1].index(False)
-                footer = f"; if a footer starts there, pass --skip-footer {n_rest}"
                 raise InputError(
                     f"Line {line:,} has {len(row):,} cell(s) where the table has {least:,}. "
-                    f"The file is ragged or cut off{footer if len(rest) < 50 else ''}. "
+                    f"The file is ragged or cut off{_footer_advice(source, dialect, line, width)}. "
                     "If the table was not found, set --range or --separator."
                 )
             yield row + [""] * (width - len(row))
 
     return b"\n" + _written(full_rows(), dialect)
+
+
+def _footer_advice(source: FileSource, dialect: Dialect, line: int, width: int) -> str:
+    rest = [row for _, row in islice(dialect.rows(source.lines(), line - 1), _MOST_FOOTER_ROWS)]
+    if len(rest) == _MOST_FOOTER_ROWS or any(len(row) == width for row in rest):
+        return ""
+    n_rows = max(n for n, row in enumerate(rest, 1) if n == 1 or not is_blank(row))
+    return f"; if a footer starts there, pass --skip-footer {n_rows}"
 
 
 def _written(rows: Iterable[list[str]], dialect: Dialect) -> bytes:

@@ -1,5 +1,6 @@
 """The block of cells in delimited text that holds the table, in a form that polars can scan."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -97,7 +98,7 @@ class Grid:
         n_bytes = len("".join(self._lines).encode())
         self._complete = len(rows) == len(numbered) and n_bytes + 3 >= self.source.size  # a BOM
         self._tail = last_rows(self.source, self.dialect, 1)
-        last = next((x for _, x in reversed(self._tail) if len(x) - x.count("") > 1), [])
+        last = [x for _, x in self._tail if len(x) - x.count("") > 1][-20:]
         # The first row of a table on its side may well be its classes.
         how = replace(self.how, header=True) if self.how.transpose else self.how
         try:
@@ -137,9 +138,10 @@ class Grid:
             str(CellRange(top + down, left + across, end and end + down, right + across))
             for top, left, end, right in places
         ]
+        longest = max(places, key=lambda x: (x.bottom or math.inf) - x.top)
         return InputError(
             f"It holds {len(ranges)} tables, each under a header of its own: "
-            f"{list_some(ranges)}. Choose one, as in --range {ranges[0]}."
+            f"{list_some(ranges)}. Choose one, as in --range {ranges[places.index(longest)]}."
         )
 
     def _starts_regular(self) -> bool:

@@ -69,6 +69,8 @@ def header_names(header: Rows) -> list[str]:
 def distinct_names(given: Sequence[str]) -> list[str]:
     """Call a nameless third column ``column_3``, and the second ``x`` ``x_2``."""
     taken, names = set(given), []
+    if len(taken) == len(given) and "" not in taken:
+        return list(given)
     repeats: dict[str, int] = {}
     for position, name in enumerate(given, 1):
         if not name or name in repeats:
@@ -248,7 +250,7 @@ class Head:
             or (numbers[1:] == numbers[0]).any(axis=0).all()
         ):
             return False
-        if even[0] and years[0] and not years[1:].any():
+        if years[0] and (even[0] or len(columns) > 2) and not years[1:].any():
             return True
         counts = len(columns) >= 3 and numbers[0, :2].tolist() == [0, 1]
         if even[0] and (counts or len(columns) >= 5) and not even[1:].all():

@@ -48,8 +48,8 @@ class Layout:
     notes: list[str]
 
 
-def find_layout(rows: Rows, last_row: Sequence[str], how: ReadOptions) -> Layout:
-    """Lay out the first rows. Rows of the wrong length are left for the caller to refuse."""
+def find_layout(rows: Rows, tail: Rows, how: ReadOptions) -> Layout:
+    """Lay out the first rows, given a few last ones. Ragged rows are for the caller to refuse."""
     head = Head(rows)
     top, header = head.find_header(how)
     width, first = head.width, header[-1] + 1 if header else top
@@ -72,7 +72,7 @@ def find_layout(rows: Rows, last_row: Sequence[str], how: ReadOptions) -> Layout
         given.pop()
 
     apart = bool(header) and len(given) == width and how.range is None
-    beside = _columns_beside(head, top, given, last_row) if apart else []
+    beside = _columns_beside(head, top, given, tail) if apart else []
     spare = [j for j, name in enumerate(given[:width]) if not name and not used[j]]
     if not header:
         spare = [j for j in spare if not used[j:].any() or not used[:j].any()]
@@ -94,7 +94,7 @@ def find_layout(rows: Rows, last_row: Sequence[str], how: ReadOptions) -> Layout
     return Layout(head, top, header, data, given, names, spare, beside, index, notes)
 
 
-def _columns_beside(head: Head, top: int, given: list[str], last_row: Sequence[str]) -> list[int]:
+def _columns_beside(head: Head, top: int, given: list[str], tail: Rows) -> list[int]:
     """Return the columns of stray cells. Empty columns part the table from another, if any."""
     if all(given):
         return []
@@ -102,18 +102,17 @@ def _columns_beside(head: Head, top: int, given: list[str], last_row: Sequence[s
     in_use = cells.any(axis=0)
     runs = [list(x) for used, x in groupby(range(head.width), in_use.__getitem__) if used]
     main = max(runs, key=lambda run: cells[:, run].sum())
-    places, names = [], []
+    places, names, shapes = [], [], set()
     for run in runs:
         rows = top + np.flatnonzero(cells[:, run].any(axis=1))
         solid = len(rows) >= max(LEAST_TABLE_ROWS, 0.8 * (rows[-1] - rows[0]))
         if run is main or (solid and head.words[rows[0], run].sum() >= max(2, len(run) - 1)):
-            goes_on = not is_blank(last_row[run[0] : run[-1] + 1])
-            places.append(CellRange(rows[0], run[0], None if goes_on else rows[-1], run[-1]))
+            short = rows[-1] < 0.9 * head.filled[-1]
+            places.append(CellRange(rows[0], run[0], rows[-1] if short else None, run[-1]))
+            shapes.add((rows[0], short or all(is_blank(x[run[0] : run[-1] + 1]) for x in tail)))
             names += [given[j] for j in run if given[j]]
     # Groups of columns with the same rows and different names are one table with spacers.
-    if len({(x.top, x.bottom) for x in places}) > 1 or (
-        places[1:] and len(set(names)) < len(names)
-    ):
+    if len(shapes) > 1 or (len(places) > 1 and len(set(names)) < len(names)):
         raise SeveralTablesError(places)
     sparse = cells.sum(axis=0) < cells.any(axis=1).sum() / 2
     for run in runs:

@@ -24,7 +24,8 @@ def is_libsvm(source: FileSource) -> bool:
     """Tell whether the first rows are each a label and then pairs such as 3:0.5."""
     lines = (x.partition("#")[0] for x in islice(source.lines(), 100))
     rows = list(islice(filter(str.strip, lines), 5))
-    return any(":" in row for row in rows) and all(
+    paired = (":" in x and not re.fullmatch(r"\S+\s+\d\d?:\d\d\s*", x) for x in rows)  # no clock
+    return any(paired) and all(
         re.match(r"\s*[-+]?[\d.][\d.,eE+-]*(\s+(qid|\d+):[^\s:]+(\s|$)|\s*$)", row) for row in rows
     )
 
