@@ -43,7 +43,9 @@ def read_json_lines(source: FileSource, how: ReadOptions, *, lazy: bool) -> Read
             return read(source.data)
     # Python's slower parser takes more, and names a faulty line.
     check_unpacked(8 * source.size, "Save it as strict JSON Lines, which can be streamed.")
-    return read("\n".join(map(json.dumps, _objects(source, bool(start and start["list"])))).encode())
+    return read(
+        "\n".join(map(json.dumps, _objects(source, bool(start and start["list"])))).encode()
+    )
 
 
 def _objects(source: FileSource, is_list: bool) -> Iterator[Any]:
