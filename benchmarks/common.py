@@ -8,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 
 
 def planted_table(n_rows, n_columns, seed=0):
@@ -32,6 +35,29 @@ def read_set(folder, name):
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
+def classification_sets(folder):
+    """Name the folder's tables whose target is ``class``."""
+    names = sorted(path.name.removesuffix(".csv.gz") for path in Path(folder).glob("*.csv.gz"))
+    return [x for x in names if "class" in pd.read_csv(Path(folder) / f"{x}.csv.gz", nrows=0)]
+
+
+def read_sample(folder, name, most_rows):
+    """Return some shuffled rows of a table, and their classes as numbers."""
+    X, y = read_set(folder, name)
+    rows = np.random.default_rng(0).permutation(len(y))[:most_rows]
+    return X.iloc[rows], y.factorize(sort=True)[0][rows]
+
+
+def as_numbers(text_encoder, *scaling):
+    """Return the preparation that scikit-learn's models need."""
+    numbers = make_pipeline(SimpleImputer(strategy="median"), *scaling)
+    return make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        remainder=text_encoder,
+        sparse_threshold=0,
+    )
+
+
 def timed(job, repeats=5, warm=True):
     """Return the least seconds of some runs, after one to warm up, and the job's result."""
     if warm:
@@ -50,6 +76,15 @@ def print_table(headers, rows):
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
     print()
+
+
+def with_mean(rows, digits=1):
+    """Format (name, figures) rows, and end with the mean of each column."""
+    seen = []
+    for name, figures in rows:
+        seen.append(figures)
+        yield name, *(f"{x:.{digits}f}" for x in figures)
+    yield "**Mean**", *(f"**{x:.{digits}f}**" for x in np.mean(seen, axis=0))
 
 
 def speed_row(job, peer, peer_seconds, our_seconds, goal):

@@ -6,9 +6,7 @@ Usage: python -m benchmarks.intervals {speed,errors,paper} --data DIR
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_selection import f_classif
-from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -17,12 +15,14 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.common import (
     SPEED_HEADERS,
+    as_numbers,
     planted_table,
     print_table,
     read_set,
     run_part,
     speed_row,
     timed,
+    with_mean,
 )
 from roughcut import IntervalSelector, PatternClassifier
 
@@ -40,27 +40,8 @@ FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 ADULT_TRAINING_ROWS = 32_561
 
 
-def as_numbers(text_encoder, *scaling):
-    """Return the preparation that scikit-learn's models need."""
-    numbers = make_pipeline(SimpleImputer(strategy="median"), *scaling)
-    return make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")),
-        remainder=text_encoder,
-        sparse_threshold=0,
-    )
-
-
 def error(model, X, y):
     return 100 * (1 - cross_val_score(model, X, y, cv=FOLDS, error_score="raise").mean())
-
-
-def with_mean(rows):
-    """Format (name, figures) rows, and end with the mean of each column."""
-    seen = []
-    for name, figures in rows:
-        seen.append(figures)
-        yield name, *(f"{x:.1f}" for x in figures)
-    yield "**Mean**", *(f"**{x:.1f}**" for x in np.mean(seen, axis=0))
 
 
 def ranking_speed():

@@ -9,8 +9,16 @@ from kmodes.kmodes import KModes
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.common import five_levels, print_table, read_set
+from benchmarks.common import (
+    as_numbers,
+    classification_sets,
+    five_levels,
+    print_table,
+    read_sample,
+    read_set,
+)
 from roughcut import DivisiveClustering, MetafeatureSelector, purity
 
 CATEGORICAL = (
@@ -23,6 +31,7 @@ NUMERIC = (
     "pendigits saheart satimage sonar vehicle waveform-21 wdbc wine wine-quality-white"
 )
 ALPHA, RANDOM_DROPS = 0.25, 5
+MOST_ROWS = 2000
 
 
 def as_codes(frame):
@@ -54,6 +63,31 @@ def clustering(folder):
     headers = ("Table", "kmodes", "Ours", "Rules alone", "Count not given", "Found", "Classes")
     for names in (CATEGORICAL, BINNED):
         print_table(headers, with_mean(names, measure))
+
+
+def clustering_peers(X, k):
+    """Return the labels of kmodes on five levels, and of k-means on scaled numbers and dummies."""
+    numbers = X.select_dtypes("number").dropna(axis=1, how="all")
+    levels = five_levels(numbers.fillna(numbers.median()).to_numpy(float))
+    codes = np.column_stack([levels, *(pd.factorize(X[x])[0] for x in X if x not in numbers)])
+    scaled = as_numbers(OneHotEncoder(), StandardScaler()).fit_transform(X)
+    return [
+        KModes(k, init="Cao", n_init=1).fit_predict(codes),
+        KMeans(k, n_init=10, random_state=0).fit_predict(scaled),
+    ]
+
+
+def numeric_clustering(folder):
+    def measure(name):
+        X, y = read_sample(folder, name, MOST_ROWS)
+        k = len(set(y))
+        labels = [*clustering_peers(X, k), DivisiveClustering(k).fit_predict(X)]
+        *peers, ours = (adjusted_rand_score(y, found) for found in labels)
+        return [*peers, max(peers), ours]
+
+    names = [x for x in classification_sets(folder) if x not in CATEGORICAL.split()]
+    headers = ("Table", "kmodes", "k-means", "The better", "Ours")
+    print_table(headers, with_mean(" ".join(names), measure))
 
 
 def published(folder):
@@ -103,7 +137,12 @@ def elimination(folder):
     print_table(headers, with_mean(NUMERIC, measure))
 
 
-PARTS = {"clustering": clustering, "published": published, "elimination": elimination}
+PARTS = {
+    "clustering": clustering,
+    "numeric": numeric_clustering,
+    "published": published,
+    "elimination": elimination,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

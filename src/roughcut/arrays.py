@@ -51,3 +51,12 @@ def aligned_empty(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
     return memory[-memory.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+def unit_range(values: Floats) -> Floats:
+    """Scale finite values to run from 0 to 1 along the last axis, without overflow."""
+    halves = values / 2
+    halves -= np.fmin.reduce(halves, axis=-1, keepdims=True)
+    span = np.fmax.reduce(halves, axis=-1, keepdims=True)
+    halves /= np.where(span > 0, span, 1)
+    return halves

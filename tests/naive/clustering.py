@@ -5,6 +5,8 @@ from collections import Counter
 from itertools import combinations
 from statistics import mean
 
+import numpy as np
+
 
 def blocks(column):
     return [{row for row, x in enumerate(column) if x == value} for value in set(column)]
@@ -68,3 +70,15 @@ def likeliest(table, labels):
         )
 
     return [max(sorted(sizes), key=lambda cluster: likelihood(row, cluster)) for row in range(n)]
+
+
+def discriminants(scores, labels, trust):
+    """Return each row's linear discriminant for each cluster, and the log-likelihood gained."""
+    centres = np.array([scores[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    whole, within = (
+        trust * x.T @ x / len(x) + (1 - trust) * np.eye(x.shape[1])
+        for x in (scores, scores - centres[labels])
+    )
+    slopes = np.linalg.solve(within, centres.T)
+    gain = len(scores) / (2 * trust) * np.log(np.linalg.det(whole) / np.linalg.det(within))
+    return scores @ slopes - np.diag(centres @ slopes) / 2, gain

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Flags, Floats
+from roughcut.arrays import Flags, Floats, unit_range
 from roughcut.errors import InputError, check_between, check_choice, check_count
 from roughcut.kernels import fuzzy
 from roughcut.kernels.fuzzy import FAR, Form
@@ -129,7 +129,7 @@ class Relation:
         return coordinates
 
     def _scale(self, values: Floats) -> Floats:
-        scaled = _unit_range(values)
+        scaled = unit_range(values)
         if self.relation != "linear" and values.shape[1] > 1:
             deviation = scaled.std(axis=1, ddof=1, keepdims=True)
             scaled /= np.where(deviation > 0, deviation, 1)
@@ -139,18 +139,9 @@ class Relation:
         if partition:
             memberships = memberships_in(partition, values)
         elif self.relation == "fcm":
-            memberships = cluster_column(_unit_range(values), self.c, Iteration())[1]
+            memberships = cluster_column(unit_range(values), self.c, Iteration())[1]
         else:
             return self._scale(values[None])
         if self._by_largest:
             return memberships.max(axis=0, keepdims=True)
         return memberships[:1] if self.depth == 1 else memberships / 2
-
-
-def _unit_range(values: Floats) -> Floats:
-    """Scale finite values to run from 0 to 1 along the last axis, without overflow."""
-    halves = values / 2
-    halves -= np.fmin.reduce(halves, axis=-1, keepdims=True)
-    span = np.fmax.reduce(halves, axis=-1, keepdims=True)
-    halves /= np.where(span > 0, span, 1)
-    return halves

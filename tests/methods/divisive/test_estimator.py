@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from roughcut import DivisiveClustering, InputError, RoughcutWarning
 from roughcut.kernels.workers import Workers
+from roughcut.methods.divisive.mixture import Mixture
 from roughcut.methods.divisive.reassign import reassign
 from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.counts import code_rows
@@ -116,7 +117,7 @@ def test_a_round_of_reassignment_matches_its_definition(n_clusters, levels):
     frame, y = planted(600, 5, [1] * n_clusters, 0.7, levels)
     table = as_table(frame, Workers())
     coded = code_rows(table, fit_bins(table, np.arange(5), "frequency", None))
-    found = reassign(coded, y.astype(np.int32), y.astype(np.int32), n_clusters, 1)
+    found = reassign(Mixture(coded), y.astype(np.int32), y.astype(np.int32), n_clusters, 1)
     assert found.labels.tolist() == naive.likeliest(frame.T.to_numpy().tolist(), y.tolist())
     assert found.tally.sizes.tolist() == np.bincount(found.labels).tolist()
 

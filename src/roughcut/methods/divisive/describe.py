@@ -3,8 +3,8 @@
 import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
+from roughcut.methods.divisive.counts import ClusterCounts
 from roughcut.methods.divisive.growth import Stage
-from roughcut.methods.divisive.reassign import ClusterCounts
 from roughcut.methods.divisive.tree import Question
 from roughcut.methods.divisive.wording import Wording
 from roughcut.prepare.bins import Bins

@@ -1,5 +1,6 @@
 """The scikit-learn clusterer."""
 
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
@@ -9,12 +10,16 @@ from sklearn.base import ClusterMixin
 from roughcut.arrays import Integers
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice, check_count, warn
-from roughcut.kernels.workers import Workers
+from roughcut.kernels.workers import Workers, serial_blas
 from roughcut.measures.partition import Partition
+from roughcut.methods.divisive.counts import code_starts
 from roughcut.methods.divisive.describe import describe
 from roughcut.methods.divisive.growth import MOST_FOUND, Stage, grow_to, search
+from roughcut.methods.divisive.measurements import FINE_BINS, finer_bins, is_measured
+from roughcut.methods.divisive.mixture import Mixture
+from roughcut.methods.divisive.near_copies import PROBE_ROWS, find_near_copies
 from roughcut.methods.divisive.published import BLIND, PUBLISHED, PublishedSplitter
-from roughcut.methods.divisive.reassign import NaiveBayes, carry_over, code_starts, reassign
+from roughcut.methods.divisive.reassign import NaiveBayes, carry_over, reassign
 from roughcut.methods.divisive.tree import leaves_of
 from roughcut.methods.divisive.wording import Wording, with_short_cuts
 from roughcut.methods.estimator import TableEstimator
@@ -36,6 +41,8 @@ lazy from roughcut.report.pages import clustering_report
 METHODS = ("information", *PUBLISHED)
 _SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER = 4096, 100
 _FINAL_ROUNDS = 20
+# With fewer measurements among its columns, a table is better served by counts alone.
+_LEAST_MEASURED_SHARE = 0.1
 _MOST_COUNTS = 50_000_000
 
 
@@ -153,20 +160,20 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self.__dict__.pop("result_", None)
         notes: list[str] = []
         messages: list[str] = []
-        with Workers(self.n_jobs) as workers:
+        with Workers(self.n_jobs) as workers, serial_blas():
             advance("Reading columns")
             table = self._read_rows(X, None, workers)
             self._bins, aside = self._prepare(table)
-            stage, start = self._grow(table, code_rows(table, self._bins), notes, messages)
+            root = self._root(table)
+            stage, start = self._grow(table, root, notes, messages)
             self._model: NaiveBayes | None = None
             if self.reassign and stage.size > 1:
                 advance("Reassigning rows")
-                labels, tally, self._model = reassign(
-                    stage.coded, stage.leaves, start, stage.size, _FINAL_ROUNDS
+                labels, _, self._model = reassign(
+                    root.mixture, stage.leaves, start, stage.size, _FINAL_ROUNDS
                 )
-                stage = Stage(stage.coded, stage.splits, stage.leaves, labels)
-            else:
-                tally = stage.tally
+                stage = replace(stage, labels=labels)
+            tally = stage.tally
         self._splits = stage.splits
         self._forget_other_labels(self._bins.columns)
         self._numbers = np.argsort(np.argsort(-tally.sizes, kind="stable")).astype(np.int32)
@@ -200,11 +207,17 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         with Workers(self.n_jobs) as workers:
             columns, owner = self._bins.columns.tolist(), type(self).__name__
             table = conform(X, self._schema, columns, workers, owner, mark_unseen=True)
-            codes = encode(table, self._bins)
             undivided = Partition.undivided(table.n_rows)
-            coded = CodedTable(self._bins, codes, np.arange(len(codes)), undivided, workers)
-            labels = leaves_of(self._splits, coded)
-            return self._numbers[self._model.label(coded, labels) if self._model else labels]
+
+            def code(bins: Bins) -> CodedTable:
+                places = np.arange(len(columns))
+                return CodedTable(bins, encode(table, bins), places, undivided, workers)
+
+            labels = leaves_of(self._splits, coded := code(self._bins))
+            if self._model:
+                fine = coded if self._fine_bins is self._bins else code(self._fine_bins)
+                labels = self._model.label(fine, labels)
+            return self._numbers[labels]
 
     def report(self, path: str | PathLike[str] | None = None) -> Report:
         """Return the clusters as one self-contained page, and write it to ``path`` if given.
@@ -248,11 +261,16 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
             )
         bins = fit_bins(table, columns, "frequency", self.n_bins)
         # Categories that agree are what makes a cluster; equal measurements are a mere copy.
-        measured = columns[~bins.nominal & ~bins.exact & np.isin(columns, list(copies))]
-        if measured.size:
-            aside |= {column: copies[column] for column in measured.tolist()}
-            bins = fit_bins(table, columns[~np.isin(columns, measured)], "frequency", self.n_bins)
-        n_counts = int(code_starts(bins)[-1]) * min(self.n_clusters or MOST_FOUND, table.n_rows)
+        measured = columns[is_measured(bins)]
+        repeats = {column: copies[column] for column in measured.tolist() if column in copies}
+        if self.screen and measured.size > 1:
+            rows = self._spread_rows(table, measured, PROBE_ROWS)
+            repeats |= find_near_copies(table, measured[~np.isin(measured, list(repeats))], rows)
+        if repeats:
+            aside |= repeats
+            bins = bins.subset(np.flatnonzero(~np.isin(columns, list(repeats))))
+        n_codes = int(code_starts(bins)[-1] + FINE_BINS * is_measured(bins).sum())
+        n_counts = n_codes * min(self.n_clusters or MOST_FOUND, table.n_rows)
         if n_counts > _MOST_COUNTS:
             raise InputError(
                 f"The clusters need {n_counts:,} counts; the limit is {_MOST_COUNTS:,}. "
@@ -261,31 +279,48 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         aside |= dict.fromkeys(excluded, EXCLUDED)
         return with_short_cuts(bins, schema), aside
 
+    def _spread_rows(self, table: MemoryTable, columns: Integers, most: int) -> Integers:
+        """Take even steps through the sorted hashes: blind to row order, true to repeated rows."""
+        order = np.argsort(row_hashes(table, columns, seed_of(self.random_state)))
+        n_rows = min(most, table.n_rows)
+        return np.sort(order[np.arange(n_rows) * table.n_rows // n_rows])
+
+    def _root(self, table: MemoryTable) -> Stage:
+        """Return all rows as one cluster. The mixture gets its measurements in finer bins."""
+        coded, measured = code_rows(table, self._bins), np.flatnonzero(is_measured(self._bins))
+        self._fine_bins = self._bins
+        few = measured.size < _LEAST_MEASURED_SHARE * coded.n_levels.size
+        if few or not (self.reassign or self.method == "information"):
+            return Stage.of(coded, Mixture(coded), [])
+        self._fine_bins = finer_bins(table, self._bins, measured)
+        return Stage.of(coded, Mixture.of(code_rows(table, self._fine_bins), measured), [])
+
     def _grow(
-        self, table: MemoryTable, coded: CodedTable, notes: list[str], messages: list[str]
+        self, table: MemoryTable, root: Stage, notes: list[str], messages: list[str]
     ) -> tuple[Stage, Integers]:
         """Return the tree on all rows, and the labels from which reassignment starts."""
+        coded, mixture = root.coded, root.mixture
         if self.method != "information":
             splitter = PublishedSplitter(coded, self.method)
-            stage = grow_to(Stage.of(coded, []), splitter.best_split, self.n_clusters)
+            stage = grow_to(root, splitter.best_split, self.n_clusters)
             messages += [BLIND.format(self.method.upper())] if splitter.blind else []
             return stage, stage.leaves
         n_rows = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * (self.n_clusters or 0))
-        sample = coded
+        sample = root
         if table.n_rows > 2 * n_rows:
-            # Even steps through the sorted hashes: blind to row order, and true to repeated rows.
-            order = np.argsort(row_hashes(table, coded.bins.columns, seed_of(self.random_state)))
-            rows = np.sort(order[np.arange(n_rows) * table.n_rows // n_rows])
-            sample = coded.subset(np.arange(coded.n_levels.size), rows)
+            rows = self._spread_rows(table, coded.bins.columns, n_rows)
+            sample = Stage.of(
+                coded.subset(np.arange(coded.n_levels.size), rows), mixture.of_rows(rows), []
+            )
             notes.append(f"The rules were found on {n_rows:,} of the rows, and applied to all.")
         found = search(sample, self.n_clusters, moving=self.reassign)
-        stage = Stage.of(coded, found.splits)
+        stage = Stage.of(coded, mixture, found.splits)
         if stage.size < (self.n_clusters or 1):  # the search does not see rare values
             stage = grow_to(stage, PublishedSplitter(coded, "mamd").best_split, self.n_clusters)
             return stage, stage.leaves
-        if sample is coded or not self.reassign:
+        if sample is root or not self.reassign:
             return stage, found.labels
-        return stage, carry_over(found.tally, coded, stage.leaves)
+        return stage, carry_over(found.mixture, found.labels, mixture.coded, stage.leaves)
 
     def _why_it_stopped(self, size: int) -> str:
         if self.n_clusters is None:

@@ -7,9 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from roughcut.arrays import Flags, Integers
+from roughcut.arrays import Flags, Floats, Integers
+from roughcut.methods.divisive.counts import ClusterCounts
 from roughcut.methods.divisive.informative import InformativeSplitter
-from roughcut.methods.divisive.reassign import ClusterCounts, reassign
+from roughcut.methods.divisive.mixture import Mixture
+from roughcut.methods.divisive.reassign import reassign
 from roughcut.methods.divisive.tree import BestSplit, Split, leaves_of
 from roughcut.prepare.counting.coded import CodedTable
 from roughcut.progress import advance
@@ -31,18 +33,22 @@ type SplitFinder = Callable[[Flags, Flags], BestSplit | None]
 
 @dataclass(frozen=True)
 class Stage:
-    """A tree, the ``leaves`` to which its rules send the rows, and the rows' ``labels``."""
+    """A tree, the ``leaves`` to which its rules send the rows, and the rows' ``labels``.
+
+    Questions are put to ``coded``, and ``mixture`` models the same rows.
+    """
 
     coded: CodedTable
+    mixture: Mixture
     splits: list[Split]
     leaves: Integers
     labels: Integers
 
     @classmethod
-    def of(cls, coded: CodedTable, splits: list[Split]) -> Self:
+    def of(cls, coded: CodedTable, mixture: Mixture, splits: list[Split]) -> Self:
         """Send the rows down a tree."""
         leaves = leaves_of(splits, coded)
-        return cls(coded, splits, leaves, leaves)
+        return cls(coded, mixture, splits, leaves, leaves)
 
     @property
     def size(self) -> int:
@@ -62,7 +68,8 @@ class Stage:
             for old in (self.leaves, self.labels)
         )
         if rounds:
-            labels = reassign(self.coded, leaves, labels, self.size + 1, rounds).labels
+            # By counts alone: while clusters are mixed, a covariance would explain them away.
+            labels = reassign(Mixture(self.coded), leaves, labels, self.size + 1, rounds).labels
         return replace(self, splits=[*self.splits, split], leaves=leaves, labels=labels)
 
 
@@ -70,7 +77,7 @@ def grow_to(
     stage: Stage, best_split: SplitFinder, n_clusters: int | None, rounds: int = 0
 ) -> Stage:
     """Grow to a size or until nothing can be split. Without a size, to the one of most merit."""
-    best, most_merit = stage, _merit(stage) if n_clusters is None else 0
+    best, most_merit = stage, _merits(stage) if n_clusters is None else np.zeros(1)
     later = _grow(stage, best_split, rounds)
     while stage.size < (n_clusters or min(MOST_FOUND, best.size + _PATIENCE)):
         advance("Splitting clusters", stage.size, n_clusters)
@@ -79,18 +86,18 @@ def grow_to(
         stage = grown
         if n_clusters is not None:
             best = stage
-        elif (merit := _merit(stage)) > most_merit:
+        elif ((merit := _merits(stage)) > most_merit).all():
             best, most_merit = stage, merit
     return best
 
 
-def search(coded: CodedTable, n_clusters: int | None, *, moving: bool) -> Stage:
+def search(root: Stage, n_clusters: int | None, *, moving: bool) -> Stage:
     """Grow informative trees from several first splits, and keep the likeliest.
 
     With ``moving``, rows are reassigned after each split. Otherwise a rule's stray rows would
     draw the next split towards a cluster that exists already.
     """
-    root = Stage.of(coded, [])
+    coded = root.coded
     if n_clusters == 1:
         return root
     splitter = InformativeSplitter(coded)
@@ -110,12 +117,15 @@ def search(coded: CodedTable, n_clusters: int | None, *, moving: bool) -> Stage:
         work // _NUMPY_OVERHEAD,
     )
     if n_clusters is None:
-        best = max([root, *trees], key=_merit)
+        best = max([root, *trees], key=lambda stage: _merits(stage).min())
     else:
         best = max([root, *trees], key=lambda stage: (stage.size, stage.tally.likelihood()))
     if not moving or best is root:
         return best
-    labels = reassign(coded, best.leaves, best.labels, best.size, _SETTLING_ROUNDS).labels
+    labels = reassign(Mixture(coded), best.leaves, best.labels, best.size, _SETTLING_ROUNDS).labels
+    if root.mixture.measurements:
+        labels = root.mixture.relax(labels, best.size)
+        labels = reassign(root.mixture, best.leaves, labels, best.size, _SETTLING_ROUNDS).labels
     return _with_closer_rules(replace(best, labels=labels), splitter)
 
 
@@ -157,8 +167,14 @@ def _grow(stage: Stage, best_split: SplitFinder, rounds: int) -> Iterator[Stage]
             yield stage
 
 
-def _merit(stage: Stage) -> float:
-    """Return the evidence for a stage over that for one cluster, discounted by its size."""
-    tally = stage.tally
-    undivided = ClusterCounts(tally.starts, tally.counts.sum(axis=1, keepdims=True))
-    return (tally.evidence() - undivided.evidence()) / stage.size**_THRIFT
+def _merits(stage: Stage) -> Floats:
+    """Return the evidence for a stage over that for one cluster, discounted by its size.
+
+    Counts would take correlated measurements for clusters, and the mixture the ties of a single
+    column. So there is a figure from each, and a stage must do better by both.
+    """
+    evidence, mixture = [stage.tally.evidence_over_one()], stage.mixture
+    if mixture.measurements:
+        tally = reassign(mixture, stage.leaves, stage.labels, stage.size, _OPENING_ROUNDS).tally
+        evidence.append(mixture.evidence(tally))
+    return np.array(evidence) / stage.size**_THRIFT

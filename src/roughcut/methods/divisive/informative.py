@@ -1,7 +1,6 @@
 """The split that says most about the other columns."""
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.kernels.bitsets import PANEL, count_overlaps
@@ -9,6 +8,7 @@ from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.bit_sets import BitSets
 from roughcut.measures.information import count_log_count
 from roughcut.methods.divisive.blocks import ValueBlocks
+from roughcut.methods.divisive.counts import code_indicators
 from roughcut.methods.divisive.tree import BestSplit, Question
 from roughcut.prepare.counting.coded import CodedTable
 
@@ -127,12 +127,8 @@ def _searched_columns(coded: CodedTable, blocks: ValueBlocks) -> Integers:
 def _weight_on_main_axes(coded: CodedTable, blocks: ValueBlocks) -> Floats:
     """Estimate what each column shares with all others, by multiple correspondence analysis."""
 
-    n_rows, n_columns = coded.n_rows, coded.n_levels.size
-    block = (coded.storage[coded.stored, :n_rows].T + blocks.starts[:-1]).ravel()
-    scale = np.maximum(blocks.sizes, 1).astype(np.float32) ** -0.5
-    members = csr_array(
-        (scale[block], block, np.arange(n_rows + 1) * n_columns), (n_rows, blocks.sizes.size)
-    )
+    n_rows, scale = coded.n_rows, np.maximum(blocks.sizes, 1).astype(np.float32) ** -0.5
+    members = code_indicators(coded, blocks.starts, scale)
     axes = np.random.default_rng(0).standard_normal((n_rows, _AXES), np.float32)
     for _ in range(3):
         axes = members @ (members.T @ (axes - axes.mean(axis=0)))
