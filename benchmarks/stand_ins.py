@@ -1,43 +1,56 @@
 """What stand-ins win back when a fitted model loses its most important column.
 
-python -m benchmarks.stand_ins {quality,loans,speed} --data DIR [NAME ...]
+python -m benchmarks.stand_ins {quality,loans} --data DIR [--peer] [NAME ...]
 """
 
 import argparse
 import warnings
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
+from sklearn.model_selection import KFold, StratifiedKFold
 
-from benchmarks.common import print_table, timed
+from benchmarks.common import print_table, read_set
 from benchmarks.quality_peers import as_numbers, is_text
-from benchmarks.quality_scores import encode, folds_of
-from roughcut import AutoSelector, InputError, StandInSelector
+from benchmarks.quality_scores import LEAKS, Fold, encode, folds_of
+from roughcut import AutoSelector, InformationSelector, InputError, StandInSelector
 
-LEAST_LOSS = 2
+LEAST_LOSS, N_SPLITS = 2, 5
+MOST_ROWS, MOST_LARGE_ROWS = 3000, 12_000
 TREES = "Extra trees on all other columns"
-MOST_IMPUTED_COLUMNS = 110
-LARGE_BATCH = 100_000
-TIMED_SETS = ["wdbc", "magic", "spambase", "adult", "ames", "loans"]
+
+
+def real_tables(folder, names=()):
+    """Yield the name, columns and target of each table in a folder, and in its ``large``."""
+    for path in [*sorted(folder.glob("*.csv.gz")), *sorted(folder.glob("large/*.parquet"))]:
+        name = path.name.partition(".")[0]
+        if names and name not in names:
+            continue
+        if path.suffix == ".parquet":
+            X = pd.read_parquet(path).head(MOST_LARGE_ROWS)
+            y = X.pop(X.columns[-1])
+        else:
+            X, y = read_set(folder, name)
+            rows = np.random.default_rng(0).permutation(len(X))[:MOST_ROWS]
+            X, y = X.iloc[rows].drop(columns=LEAKS, errors="ignore"), y.iloc[rows]
+        yield name, X, y
+
+
+def splits_of(X, y):
+    regression = y.name == "target"
+    y = y.to_numpy(float) if regression else pd.factorize(y, sort=True)[0]
+    splitter = (KFold if regression else StratifiedKFold)(N_SPLITS, shuffle=True, random_state=0)
+    for train, test in splitter.split(X, y):
+        yield Fold(X.iloc[train], y[train], X.iloc[test], y[test], regression)
 
 
 def boosted(regression):
     options = {"n_estimators": 60, "num_leaves": 15, "min_child_samples": 10}
     return (LGBMRegressor if regression else LGBMClassifier)(**options, n_jobs=1, verbose=-1)
-
-
-def imputers():
-    return {
-        "IterativeImputer": IterativeImputer(keep_empty_features=True, random_state=0),
-        "KNNImputer": KNNImputer(keep_empty_features=True),
-    }
 
 
 class Trial:
@@ -68,45 +81,8 @@ class Trial:
         return encode(self.fold._replace(test=frame[self.kept]), range(len(self.kept)))[1]
 
 
-class Numbered:
-    """A fold as an imputer needs it: standardised, with text as category numbers."""
-
-    def __init__(self, fold, lost):
-        both = pd.concat([fold.train, fold.test], ignore_index=True)
-        texts = both.columns[is_text(both)]
-        self.labels = {name: pd.factorize(both[name], sort=True)[1] for name in texts}
-        self.lost, self.columns = lost, both.columns
-        seen = pd.DataFrame(self._numbers(fold.train))
-        self.means, self.spreads = seen.mean().to_numpy(), seen.std().to_numpy() + 1e-12
-        self.train, self.test = self.encode(fold.train), self.encode(fold.test.drop(columns=lost))
-
-    def _numbers(self, frame):
-        frame = frame.reindex(columns=self.columns)
-        for name, labels in self.labels.items():
-            codes = labels.get_indexer(frame[name])
-            frame[name] = np.where(codes < 0, np.nan, codes)
-        return frame.to_numpy(float)
-
-    def encode(self, frame):
-        """Return standardised numbers, and missing values for a column that is absent."""
-        return (self._numbers(frame) - self.means) / self.spreads
-
-    def restore(self, imputed):
-        """Put the lost column of an imputer's output back on its own scale."""
-        place, labels = self.columns.get_loc(self.lost), self.labels.get(self.lost)
-        values = imputed[:, place] * self.spreads[place] + self.means[place]
-        if labels is None:
-            return values
-        return labels[np.rint(values).astype(int).clip(0, len(labels) - 1)]
-
-    def rebuild(self, imputer, frame, kept):
-        """Do with an imputer what ``transform`` does: from raw rows to the kept columns."""
-        values = self.restore(imputer.transform(self.encode(frame)))
-        return frame.reindex(columns=kept).assign(**{self.lost: values})
-
-
 def trees_on_all(fold, lost):
-    """Predict the lost column from all the others: what two columns at most give up."""
+    """Predict the lost column from all the others."""
     others = as_numbers(pd.concat([fold.train, fold.test]).drop(columns=lost))
     column = fold.train[lost]
     labels = is_text(column.to_frame())[0] or column.nunique() == 2
@@ -117,68 +93,69 @@ def trees_on_all(fold, lost):
     return trees.fit(others[known], column.iloc[known]).predict(others[len(column) :])
 
 
-def fit_selector(fold, **options):
-    task = "regression" if fold.regression else "classification"
-    selector = StandInSelector(AutoSelector(task=task, min_features=1, **options))
-    return selector.fit(fold.train, fold.y_train)
+def task_of(fold):
+    return "regression" if fold.regression else "classification"
 
 
-def points_of(fold):
+def trial_of(fold):
+    selector = AutoSelector(task=task_of(fold), min_features=1).fit(fold.train, fold.y_train)
+    return Trial(fold, selector.selected_)
+
+
+def points_of(fold, trial, peer):
     """Return the points with each way to replace the lost column."""
-    selector = fit_selector(fold)
-    trial = Trial(fold, selector.selected_)
+    # The same kept columns with the lost one first, so that only its stand-ins are sought.
+    kept = sorted(trial.kept, key=lambda name: name != trial.lost)
+    same = InformationSelector(n_features=len(kept), keep=kept, task=task_of(fold))
+    selector = StandInSelector(same, max_columns=1).fit(fold.train, fold.y_train)
     points = {"Intact": trial.points(fold.test)}
     points["Plain fill"] = trial.points(trial.plain(fold.test, trial.lost))
     try:
         points["Stand-ins"] = trial.points(selector.transform(fold.test.drop(columns=trial.lost)))
     except InputError:  # none is offered, which leaves the user with the plain fill
         points["Stand-ins"] = points["Plain fill"]
-    points[TREES] = trial.points(fold.test.assign(**{trial.lost: trees_on_all(fold, trial.lost)}))
-    if fold.train.shape[1] <= MOST_IMPUTED_COLUMNS:
-        numbered = Numbered(fold, trial.lost)
-        for name, imputer in imputers().items():
-            values = numbered.restore(imputer.fit(numbered.train).transform(numbered.test))
-            points[name] = trial.points(fold.test.assign(**{trial.lost: values}))
+    if peer:
+        rebuilt = trees_on_all(fold, trial.lost)
+        points[TREES] = trial.points(fold.test.assign(**{trial.lost: rebuilt}))
     return points
 
 
-def quality(folder, names):
-    names = names or sorted(path.name[:-7] for path in folder.glob("*.csv.gz"))
-    points = pd.DataFrame(
-        {name: pd.DataFrame(map(points_of, folds_of(folder, name))).mean() for name in names}
-    ).T[["Intact", "Plain fill", "Stand-ins", *imputers(), TREES]]
-    points = points[points["Intact"] - points["Plain fill"] >= LEAST_LOSS]
+def quality(folder, names, peer):
+    summarise(
+        {
+            name: pd.DataFrame(points_of(x, trial_of(x), peer) for x in splits_of(X, y))
+            for name, X, y in real_tables(folder, names)
+        }
+    )
+
+
+def summarise(by_split):
+    """Print each table's mean points, and each method's share of the loss won back."""
+    points = pd.DataFrame({name: splits.mean() for name, splits in by_split.items()}).T
     print_table(["Set", *points], points.round(1).itertuples())
     gains = points.sub(points["Plain fill"], axis=0)
-    shares = gains.div(gains["Intact"], axis=0)
+    shares = gains.div(gains["Intact"], axis=0)[gains["Intact"] >= LEAST_LOSS]
     print_table(
-        [
-            "Method",
-            "Sets",
-            "Won back, median set",
-            "On the imputers' sets",
-            "Worst set",
-            "Sets over 1 point worse",
-        ],
+        ["Method", "Sets that lose", "Won back, median", "Worst of all sets", "Over 1 point worse"],
         (
             [
                 name,
                 shares[name].count(),
-                f"{shares[name].median():.0%}",
-                f"{shares.dropna()[name].median():.0%}",
+                f"{shares[name].median():.1%}",
                 f"{gains[name].min():+.1f} ({gains[name].idxmin()})",
                 (gains[name] < -1).sum(),
             ]
-            for name in ["Stand-ins", *imputers(), TREES]
+            for name in points.columns[2:]
         ),
     )
 
 
-def loans(folder, _):
+def loans(folder, *_):
     """Lose score_a and its copy, in each of four folds of all rows."""
     rows = []
     for fold in folds_of(folder, "loans", most_rows=None):
-        selector = fit_selector(fold, keep=["score_a", "age"])
+        selector = StandInSelector(AutoSelector(keep=["score_a", "age"]))
+        selector.fit(fold.train, fold.y_train)
         trial = Trial(fold, selector.selected_)
         rest = fold.test.drop(columns=["score_a", "score_a_copy"])
         frames = fold.test, trial.plain(rest, "score_a"), selector.transform(rest)
@@ -188,43 +165,16 @@ def loans(folder, _):
     print_table(["Intact", "Median", "Rebuilt", "From", "Fidelity", "Stand-ins of age"], rows)
 
 
-def speed(folder, names):
-    """Time ``transform`` on a quarter of each set, from pandas, with one kept column lost."""
-
-    def rows():
-        for name in names or TIMED_SETS:
-            fold = folds_of(folder, name, most_rows=20_000)[0]
-            selector = fit_selector(fold)
-            lost = next(x for x, found in selector.stand_ins_.items() if found)
-            rest, numbered = fold.test.drop(columns=lost), Numbered(fold, lost)
-            ours = timed(partial(selector.transform, rest), 50)[0]
-            iterative, nearest = (x.fit(numbered.train) for x in imputers().values())
-            peers = (
-                timed(partial(numbered.rebuild, iterative, rest, selector.selected_), 50)[0],
-                timed(partial(iterative.transform, numbered.test), 50)[0],
-                timed(partial(nearest.transform, numbered.test), 1, warm=False)[0],
-            )
-            job = f"{name}, {len(fold.test):,} x {fold.test.shape[1]}"
-            many = rest.sample(LARGE_BATCH, replace=True, random_state=0)
-            at_scale = timed(partial(iterative.transform, numbered.encode(many)), 3)[0]
-            ratios = [x / ours for x in peers]
-            ratios.append(at_scale / timed(partial(selector.transform, many))[0])
-            yield job, f"{ours * 1e3:.2f} ms", *(f"{ratio:,.1f}x" for ratio in ratios)
-
-    peers = "IterativeImputer, same job", "Its `transform` alone", "KNNImputer's alone"
-    large = f"IterativeImputer's alone, {LARGE_BATCH:,} rows"
-    print_table(("Table", "Ours", *peers, large), rows())
-
-
 def main():
-    parts = {part.__name__: part for part in (quality, loans, speed)}
+    parts = {part.__name__: part for part in (quality, loans)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--peer", action="store_true", help="also run extra trees")
     options = parser.parse_intermixed_args()
     warnings.simplefilter("ignore")
-    parts[options.part](options.data, options.names)
+    parts[options.part](options.data, options.names, options.peer)
 
 
 if __name__ == "__main__":
