@@ -133,6 +133,9 @@ def test_libsvm_stays_sparse_and_has_names(table, tmp_path):
     assert matrix.columns == [*"123456", "label"]
     kept = AutoSelector().fit(matrix, "label").transform(matrix)
     np.testing.assert_array_equal(kept.toarray(), table.select("v2", "v5").to_numpy())
+    (tmp_path / "b.txt").write_text("-9 1:-9 2:1\n")
+    found = read_table(tmp_path / "b.txt", missing_values=-9).toarray()
+    np.testing.assert_array_equal(found, [[np.nan, 1, np.nan]])
     (tmp_path / "b.txt").write_text("1 2000000000:1\n")
     with pytest.raises(InputError, match="the limit is 1,000,000"):
         read_table(tmp_path / "b.txt")

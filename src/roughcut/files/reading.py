@@ -7,6 +7,7 @@ from typing import Any, Self, cast
 
 import polars as pl
 
+from roughcut.errors import InputError
 from roughcut.files.formulas import restored, restored_names
 from roughcut.files.record import Record
 from roughcut.files.write import holds_types
@@ -56,6 +57,8 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
 
     def with_missing(self, codes: Mapping[str, Sequence[str]]) -> Self:
         """Return the reading with each column's ``codes`` as missing values."""
+        if is_sparse(self.frame):
+            return replace(self, frame=cast("Any", self.frame).with_missing(codes))
         steps: list[pl.Expr] = []
         for j, (name, kind) in enumerate(self.record.kinds.items()):
             if own := list(codes.get(name, ())):
@@ -66,17 +69,14 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
                 else:
                     hit = values.cast(pl.String).is_in(own)
                 steps.append(pl.when(~hit.fill_null(False)).then(values))
-        return self._with_columns(steps)
+        return replace(self, frame=self.frame.with_columns(steps)) if steps else self
 
     def with_labels(self, name: str) -> Self:
         """Return the reading with a column's values as categories."""
-        values = pl.nth(list(self.record.kinds).index(name))
-        return self._with_columns([values.cast(pl.String).cast(pl.Categorical)])
-
-    def _with_columns(self, steps: list[pl.Expr]) -> Self:
-        if not steps or is_sparse(self.frame):
-            return self
-        return replace(self, frame=self.frame.with_columns(steps))
+        if is_sparse(self.frame):
+            raise InputError(f"To read {name!r} as classes, pass --task classification instead.")
+        labels = pl.nth(list(self.record.kinds).index(name)).cast(pl.String).cast(pl.Categorical)
+        return replace(self, frame=self.frame.with_columns(labels))
 
     def unescaped(self) -> Self:
         """Return the reading without the apostrophes that kept text from running as a formula."""

@@ -128,6 +128,8 @@ def read_target(name: Name, column: Column, task: str) -> Column:
 
 def known_labels(labels: list[Any], known: Sequence[Label] = ()) -> list[Any]:
     """Leave out the labels that are a missing value anywhere, such as ?, unless ``known``."""
+    if set(SURE_MISSING).isdisjoint(map(str.strip, map(str, labels))):  # the quick, usual case
+        return labels
     return [x for x in labels if str(x).strip() not in SURE_MISSING or x in known]
 
 
