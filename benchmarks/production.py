@@ -74,7 +74,9 @@ def _write_case(folder, n_rows):
     table.write_csv(folder / "new.csv")
     table.write_parquet(folder / "new.parquet")
     kept, seen = table.columns[::2], table.head(5000)
-    InformationSelector(n_features=len(kept), keep=kept).fit(seen, seen["x0"] > 50).save(folder / "saved.json")
+    InformationSelector(n_features=len(kept), keep=kept).fit(seen, seen["x0"] > 50).save(
+        folder / "saved.json"
+    )
     return kept
 
 
@@ -115,7 +117,9 @@ def memory():
     def row(n_rows):
         with tempfile.TemporaryDirectory() as name:
             _write_case(Path(name), n_rows)
-            return f"{n_rows:,}", *(f"{_apply(Path(name), x)[1]:.0f} MB" for x in ("csv", "parquet"))
+            return f"{n_rows:,}", *(
+                f"{_apply(Path(name), x)[1]:.0f} MB" for x in ("csv", "parquet")
+            )
 
     print_table(["Rows", "CSV", "Parquet"], map(row, (N_ROWS // 2, N_ROWS, 2 * N_ROWS)))
 

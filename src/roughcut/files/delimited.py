@@ -33,9 +33,11 @@ def read_delimited(source: FileSource, how: ReadOptions, *, lazy: bool) -> Readi
     separator = grid.found_dialect.separator
     form = SEPARATORS.get(separator, f"separator {separator!r}")
     reading = read_grid(grid, "CSV", form, lazy=lazy)
-    kinds = reading.record.kinds
-    has_text = "category" in kinds.values() or "'" in "".join(kinds)
-    may_be_escaped = has_text and any(b"'" in piece for piece in source.pieces())
+    if isinstance(frame := reading.frame, pl.DataFrame):  # spares a second pass over the file
+        texts = [pl.Series(frame.columns), *frame.select(pl.selectors.string())]
+        may_be_escaped = pl.concat(texts).alias("").str.starts_with("'").any()
+    else:
+        may_be_escaped = any(b"'" in piece for piece in source.pieces())
     return reading.unescaped() if may_be_escaped else reading
 
 
