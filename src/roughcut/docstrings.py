@@ -33,6 +33,9 @@ sample_weight : array-like or column name, optional
     How much each row matters, not how often it was seen; 0 removes it.
 groups : array-like or column name, optional
     Each row's patient, device or other subject. Rows of one group are held out together.
+    By default dependent rows are looked for; ``False`` says that there are none.
+time : array-like or column name, optional
+    Each row's date or time. Later rows then score what earlier rows chose.
 input_features : array-like of str, optional
     Names for the input columns. If those seen at fit had names, these must equal them.
 """

@@ -52,7 +52,6 @@ def test_metafeatures_match_their_definitions(n_rows, missing, tiled, monkeypatc
     if tiled:
         monkeypatch.setattr(correlation, "_TILE", 4)
         monkeypatch.setattr(measure, "_GROUP_COLUMNS", 5)
-        monkeypatch.setattr(measure, "_MOST_NARROW", 4)
     X = awkward_columns(n_rows)
     X[:, :5][np.random.default_rng(1).random((n_rows, 5)) < missing] = np.nan
     X[:2, 0] = [np.inf, -np.inf] if missing else X[:2, 0]

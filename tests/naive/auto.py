@@ -14,15 +14,6 @@ def soft_weights(distance):
     return np.exp(distance.min(axis=1, keepdims=True) - distance)
 
 
-def nearest_weights(distance, n_nearest):
-    """A triangular kernel that reaches a tenth beyond the last of the nearest neighbours."""
-    weights = np.zeros_like(distance)
-    for row, own in enumerate(distance):
-        if (nearest := np.sort(own[np.isfinite(own)])[:n_nearest]).size:
-            weights[row] = np.maximum(1 - own / (1.1 * nearest[-1] + 1e-6), 0)
-    return weights
-
-
 def score_statistic(design, terms, y, probabilities):
     """Rao's test of more terms in a logistic model with a ridge of 4 on all but the intercept."""
     full = np.vstack([design, terms])

@@ -14,7 +14,7 @@ from roughcut.files.write import replacing
 from roughcut.results.checks import Baseline, FileForm
 from roughcut.results.ensemble import Ensemble, Term, TreeSum
 from roughcut.results.mapping import Axis, Mapping, Output
-from roughcut.results.selection import Reason, Selection, SizeCurve, Verdict
+from roughcut.results.selection import Holdout, Reason, Selection, SizeCurve, Verdict
 from roughcut.results.stand_ins import Cost, StandIn
 from roughcut.table.schema import Kind, Schema
 from roughcut.version import __version__
@@ -23,7 +23,7 @@ FORMAT, VERSION = "roughcut selector", 2
 _LONGEST_LINE = 200
 _NO_DIGEST = "?" * 64
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
-_LAID_OUT = ("schema", "verdicts", "curve", "stand_ins", "storage", "baselines", "file")
+_LAID_OUT = ("schema", "verdicts", "curve", "holdout", "stand_ins", "storage", "baselines", "file")
 _PLAIN = [field.name for field in fields(Selection) if field.name not in _LAID_OUT]
 
 
@@ -135,6 +135,7 @@ def write_selection(result: Selection) -> dict[str, Any]:
     document = {name: getattr(result, name) for name in _PLAIN}
     document["curve"] = result.curve._asdict() if result.curve else None
     document["file"] = result.file._asdict() if result.file else None
+    document["holdout"] = result.holdout._asdict() if result.holdout else None
     document |= {"named": schema.named, "has_stand_ins": result.stand_ins is not None}
     return encode(document) | {"columns": columns}
 
@@ -167,6 +168,7 @@ def read_selection(document: dict[str, Any]) -> Selection:
             for x in columns
         ],
         curve=SizeCurve(**document["curve"]) if document["curve"] else None,
+        holdout=Holdout(**document["holdout"]) if document.get("holdout") else None,
         stand_ins=stand_ins if document["has_stand_ins"] else None,
         storage=gather("storage"),
         baselines={x: Baseline(**fields) for x, fields in gather("baseline").items()},

@@ -18,16 +18,7 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     Every array type, layout and read-only flag compiles anew, so callers normalise first.
     """
-    return _compiled(function)
-
-
-def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Make a kernel that may reorder its sums, and so keeps them in vectors of the native width."""
-    return _compiled(function, fastmath={"reassoc", "contract"})
-
-
-def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
         compiled._cache = _DiskCache(function)
     except RuntimeError:  # neither the package nor the home folder is writable

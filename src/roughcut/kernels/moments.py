@@ -24,7 +24,7 @@ def scale_rows(values: Floats, low: Floats, high: Floats, centre: Floats, blank:
 
 @kernel
 def central_sums(scaled: Floats, sums: Floats) -> None:
-    """Write each column's count, mean, and summed powers 2 to 4 about it. NaNs must be NaN.
+    """Write each column's count, mean, and summed powers 2 to 4 about it. Missing values are NaN.
 
     The mean is taken off the values in place.
     """

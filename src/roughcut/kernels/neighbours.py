@@ -10,7 +10,7 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.kernels.jit import kernel
-from roughcut.kernels.simd import lane_sum, less_bits, load, popcount, spread, store
+from roughcut.kernels.simd import less_bits, load, popcount, spread, store
 
 LANES = 16
 # A candidate is tried at these multiples of the least weight; squaring gives each from the last.
@@ -41,54 +41,6 @@ def measure_distances(
         first, second = min(first, distance), min(second, max(first, distance))
     store(least, 0, first)
     store(least, LANES, second)
-
-
-@kernel
-def vote_nearest(
-    places: Floats,
-    metric: Floats,
-    groups: Floats,
-    masses: Floats,
-    outcomes: Floats,
-    queries: Integers,
-    n_nearest: int,
-    by_class: bool,
-    votes: Floats,
-) -> None:
-    """Let about ``n_nearest`` rows vote, less the farther they are; rows that tie all vote.
-
-    ``votes[query]`` gets the weight of each class, or the sums of weights and weighted outcomes.
-    The rows, padding included, must be in the order of their ``outcomes``.
-    """
-    distances, least = np.empty(groups.size, np.float32), np.empty(2 * LANES, np.float32)
-    for number in range(queries.size):
-        measure_distances(places, metric, groups, queries[number], distances, least)
-        reach = np.float32(0)
-        for lane in range(2 * LANES):
-            bar = spread(least[lane])
-            nearer = less_bits(load(least, 0), bar) | less_bits(load(least, LANES), bar) << LANES
-            if popcount(nearer) < n_nearest and reach < least[lane] < _BARRED:
-                reach = least[lane]
-        reach = np.float32(1.1 * reach + 1e-6)
-        for start in range(0, groups.size, LANES):
-            picks = less_bits(load(distances, start), spread(reach))
-            # On categories thousands of rows may tie, and then vote sixteen at a time.
-            mixed = by_class and outcomes[start] < outcomes[start + LANES - 1]
-            if popcount(picks) > 2 and not mixed:
-                near = max(spread(reach) - load(distances, start), spread(np.float32(0)))
-                weights, picks = near / spread(reach) * load(masses, start), 0
-                votes[number, np.uint64(outcomes[start] * by_class)] += lane_sum(weights)
-                if not by_class:
-                    votes[number, 1] += lane_sum(weights * load(outcomes, start))
-            while picks:
-                row = np.uint64(start + popcount((picks & -picks) - 1))
-                picks &= picks - 1
-                weight = (1 - distances[row] / reach) * masses[row]
-                if by_class:
-                    votes[number, np.uint64(outcomes[row])] += weight
-                else:
-                    votes[number, 0] += weight
-                    votes[number, 1] += weight * outcomes[row]
 
 
 @kernel

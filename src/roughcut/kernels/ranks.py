@@ -5,10 +5,8 @@ from roughcut.kernels.jit import kernel
 
 
 @kernel
-def rank_rows(
-    values: Floats, order: Integers, present: Integers, ranks: Floats, shares: Floats
-) -> None:
-    """Write each row's mid-rank, from -1 to 1, and the share of rows that hold its value.
+def rank_rows(values: Floats, order: Integers, present: Integers, ranks: Floats) -> None:
+    """Write each row's mid-rank, from -1 to 1.
 
     ``order`` sorts each column, whose first ``present`` entries are not missing values. Missing
     values get rank 0.
@@ -24,5 +22,4 @@ def rank_rows(
             rank = (start + stop) / count - 1.0 if start < count else 0.0
             for place in range(start, stop):
                 ranks[column, rows[place]] = rank
-                shares[column, rows[place]] = (stop - start) / n_rows
             start = stop

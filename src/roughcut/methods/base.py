@@ -1,6 +1,8 @@
 """What every selector shares: screening, the result, and all that follows from it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -20,8 +22,12 @@ from roughcut.files.write import check_destination
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
 from roughcut.methods.recipes import check_complete, recipe_of
-from roughcut.methods.search import Outcome, Problem
-from roughcut.prepare.repeats import without_copies
+from roughcut.methods.search import Outcome, Problem, eligible_places
+from roughcut.methods.without_leaks import BothAnswers, select_with_and_without_leaks
+from roughcut.prepare.clustered import UNPROVEN
+from roughcut.prepare.dependence import with_dependence
+from roughcut.prepare.repeats import observations, without_copies
+from roughcut.prepare.reservoir import LEAST_SAMPLE_ROWS
 from roughcut.prepare.sample import seed_of, take_excerpt
 from roughcut.prepare.screening import EXCLUDED, SetAside, usable_columns
 from roughcut.progress import advance
@@ -29,7 +35,7 @@ from roughcut.results.checks import as_frame
 from roughcut.results.selection import Reason, Selection, Verdict
 from roughcut.sources.frames import as_matrix, is_lazy, is_sparse, library_of, split_off, to_pandas
 from roughcut.table.schema import as_list
-from roughcut.table.table import MemoryTable, Table
+from roughcut.table.table import MemoryTable, Table, only_part
 lazy from roughcut.report.gather import selection_report
 lazy from roughcut.report.pages import SelectionReport
 
@@ -50,6 +56,9 @@ class Selector(TransformerMixin, TableEstimator):
     # Some rows of the last fit, from which ``report`` measures its figures.
     _excerpt: MemoryTable | None = None
     _row_data_given: tuple[str, ...] = ()
+    # Columns of X that were named as its groups, times or weights.
+    _row_data_names: tuple[str, ...] = ()
+    _independent_rows = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -236,6 +245,11 @@ class Selector(TransformerMixin, TableEstimator):
         advance("Reading columns")
         if not self._supervised:
             X, y = split_off(X, y)[0], None
+        self._independent_rows = row_data.get("groups") is False
+        row_data = {role: x for role, x in row_data.items() if x is not None and x is not False}
+        self._row_data_names = tuple(x for x in row_data.values() if isinstance(x, str))
+        if isinstance(y, str) and y in self._row_data_names:
+            raise InputError(f"{y!r} is the target, so it cannot be the groups, time or weights.")
         return super().open_table(X, y, workers, **row_data)
 
     def fit_table(self, table: Table) -> Self:
@@ -252,11 +266,13 @@ class Selector(TransformerMixin, TableEstimator):
             The fitted estimator.
         """
         problem, aside = self._pose(table)
-        if problem.columns.size:
-            outcome = self._select_by_evidence(problem)
+        self._excerpt = take_excerpt(table)
+        select, rows = self._on_evidence(problem)
+        if table.target and rows:
+            answers = select_with_and_without_leaks(select, problem, rows)
         else:
-            outcome = Outcome([], [], "score", "No column is usable.")
-        self._adopt(self._conclude(problem, aside, outcome))
+            answers = BothAnswers(select(problem), [], None)
+        self._adopt(self._conclude(problem, aside, answers))
         return self
 
     def _fit(self, X: Any, y: Any, **row_data: Any) -> Self:
@@ -264,7 +280,6 @@ class Selector(TransformerMixin, TableEstimator):
         with Workers(self.n_jobs) as workers:
             table = self.open_table(X, y, workers, **row_data)
             self._adopt(released(self.fit_table(table).result_, table, X))
-            self._excerpt = take_excerpt(table)
         return self._finish(row_data)
 
     def _finish(self, row_data: dict[str, Any]) -> Self:
@@ -278,18 +293,50 @@ class Selector(TransformerMixin, TableEstimator):
         check_count("n_features", self.n_features, 0, optional=True)
         check_count("min_features", self.min_features, 0)
 
-    def _select_by_evidence(self, problem: Problem) -> Outcome:
-        """Where chance sets the size, keep copies of rows from passing as evidence."""
-        if self.n_features is not None or not self._tests_counts:
-            return self._select(problem)
-        table = without_copies(problem.table, problem.columns)
-        outcome = self._select(replace(problem, table=table))
-        if table is not problem.table:
-            outcome.notes.append(
-                f"Copies of a row count once, so the choice rests on {table.n_rows:,} of "
-                f"{problem.table.n_rows:,} rows."
+    def _on_evidence(
+        self, problem: Problem
+    ) -> tuple[Callable[[Problem], Outcome], MemoryTable | None]:
+        """Return how to select among any of the problem's columns, and rows to check for leaks.
+
+        Where significance sets the size, copies and dependent rows must not pass as evidence.
+        """
+        table, columns = problem.table, problem.columns
+        if self.n_features is not None or not self._tests_counts or not columns.size:
+            return self._select_any, self._excerpt
+        evidence, notes = without_copies(table, columns), []
+        if evidence is not table:
+            notes.append(
+                f"Copies of a row count once, so the choice rests on {evidence.n_rows:,} of "
+                f"{table.n_rows:,} rows."
             )
-        return outcome
+        rows, positions = only_part(evidence), None
+        if rows is None:
+            rows, positions = observations(table, columns, LEAST_SAMPLE_ROWS, self._seed)
+        rows, warnings = with_dependence(rows, columns, positions)
+
+        def select(asked: Problem) -> Outcome:
+            places = eligible_places(replace(asked, table=rows))
+            others = [Verdict(Reason.IRRELEVANT, UNPROVEN)] * asked.columns.size
+            outcome = self._select_any(replace(asked, table=evidence).among(places))
+            outcome = outcome if places.size == len(others) else outcome.widened(places, others)
+            return replace(
+                outcome, notes=outcome.notes + notes, warnings=warnings + outcome.warnings
+            )
+
+        return select, self._excerpt
+
+    def _select_any(self, problem: Problem) -> Outcome:
+        if problem.columns.size:
+            return self._select(problem)
+        return Outcome([], [], "score", "No column is usable.")
+
+    @property
+    def _seed(self) -> int:
+        return seed_of(getattr(self, "random_state", 0))
+
+    def _sample_rows(self, table: Table, n_columns: int) -> int:
+        """Return how many rows the method will draw, so that screening can bring them along."""
+        return 0
 
     def _adopt(self, result: Selection) -> None:
         self._remember(result.schema)
@@ -301,7 +348,10 @@ class Selector(TransformerMixin, TableEstimator):
             for option, given in (("keep", self.keep), ("exclude", self.exclude)):
                 if target in map(str, as_list(given)):
                     raise InputError(f"{target!r} is the target; leave it out of {option}.")
-        required, excluded = schema.find(self.keep, "keep"), schema.find(self.exclude, "exclude")
+        roles = self._row_data_names  # a lazy table has set these apart already
+        unwanted = [] if self.exclude is None else as_list(self.exclude)
+        unwanted = [x for x in unwanted if x not in roles] + [x for x in roles if x in schema.names]
+        required, excluded = schema.find(self.keep, "keep"), schema.find(unwanted, "exclude")
         if both := [schema.names[column] for column in required if column in excluded]:
             raise InputError(f"{list_some(both)} cannot be both in keep and in exclude.")
         least = max(len(required), self.min_features)
@@ -310,18 +360,24 @@ class Selector(TransformerMixin, TableEstimator):
             raise InputError(f"n_features is {self.n_features}, but {option} asks for {least}.")
         order = self._tie_order(schema)
         order = order[~np.isin(order, excluded)]
-        seed = seed_of(getattr(self, "random_state", 0))
         columns, aside = usable_columns(
-            table, order, screening=self.screen, required=required, seed=seed
+            table,
+            order,
+            screening=self.screen,
+            required=required,
+            seed=self._seed,
+            n_rows=partial(self._sample_rows, table),
         )
         aside |= dict.fromkeys(excluded, EXCLUDED)
         places = [int(np.argmax(columns == column)) for column in required]
         return Problem(table, columns, places, self.n_features, self.min_features), aside
 
     def _conclude(
-        self, problem: Problem, aside: dict[int, SetAside], outcome: Outcome
+        self, problem: Problem, aside: dict[int, SetAside], answers: BothAnswers
     ) -> Selection:
-        table, columns = problem.table, problem.columns.tolist()
+        table, columns, outcome = problem.table, problem.columns.tolist(), answers.outcome
+        leaks = [columns[place] for place in answers.suspects]
+        leaks += [column for column, x in aside.items() if x.twin in leaks]
         verdicts = [
             x if x.covered_by is None else x._replace(covered_by=columns[x.covered_by])
             for x in outcome.verdicts
@@ -349,4 +405,9 @@ class Selector(TransformerMixin, TableEstimator):
             bins=outcome.bins,
             curve=outcome.curve,
             details=outcome.details,
+            holdout=outcome.holdout,
+            leaks=[table.schema.names[column] for column in leaks],
+            without_leaks=None
+            if answers.without is None
+            else [*map(problem.name, answers.without)],
         )

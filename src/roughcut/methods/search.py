@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
+from roughcut.prepare.clustered import eligible_columns
 from roughcut.progress import advance
-from roughcut.results.selection import SizeCurve, Verdict
+from roughcut.results.selection import Holdout, SizeCurve, Verdict
 from roughcut.table.schema import Name
-from roughcut.table.table import Table
+from roughcut.table.table import Table, all_rows
 
 TIE = 1e-12
 
@@ -34,6 +35,11 @@ class Problem:
         """Name the column at a place."""
         return self.table.schema.names[self.columns[place]]
 
+    def among(self, places: Integers) -> Problem:
+        """Return the problem on some of its columns, which rise and include the required."""
+        required = np.searchsorted(places, self.required).tolist()
+        return replace(self, columns=self.columns[places], required=required)
+
     def stop_at(self, n_kept: int) -> str:
         """Say why no column can follow so many; nothing if one could."""
         if n_kept == self.n_features:
@@ -54,6 +60,16 @@ class Outcome:
     bins: Mapping[Name, list[float]] = field(default_factory=dict)
     curve: SizeCurve | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    holdout: Holdout | None = None
+
+    def widened(self, places: Integers, others: list[Verdict]) -> Outcome:
+        """Undo ``Problem.among``. Columns that took no part get their verdict in ``others``."""
+        outer, verdicts = places.tolist(), list(others)
+        for place, x in zip(outer, self.verdicts, strict=True):
+            verdicts[place] = (
+                x if x.covered_by is None else x._replace(covered_by=outer[x.covered_by])
+            )
+        return replace(self, kept=[outer[place] for place in self.kept], verdicts=verdicts)
 
 
 class Criterion(ABC):
@@ -104,3 +120,11 @@ def search_forward(criterion: Criterion, problem: Problem) -> Path:
 def first_best(scores: Floats, candidates: Integers) -> int:
     """Return the candidate with the highest score; of those tied, the first."""
     return int(candidates[np.argmax(scores >= scores.max() - TIE)])
+
+
+def eligible_places(problem: Problem) -> Integers:
+    """Return the places that may be chosen: all, unless the rows depend on each other."""
+    eligible = eligible_columns(all_rows(problem.table), problem.columns)
+    eligible[problem.required] = True
+    enough = np.count_nonzero(eligible) >= max(problem.n_features or 0, problem.min_features)
+    return np.flatnonzero(eligible) if enough else np.arange(eligible.size)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, repeated_values
-from roughcut.prepare.reservoir import row_hashes, sample_size
+from roughcut.prepare.reservoir import row_hashes, sample_size, share_out
 from roughcut.prepare.sample import Sample, draw_sample
-from roughcut.table.table import MemoryTable, Table, only_part
+from roughcut.table.table import WEIGHT, MemoryTable, Table, only_part
 
 # A row may repeat this many times more often than independent columns would make it.
 _NATURAL_EXCESS = 10
@@ -41,6 +41,26 @@ def natural_repeats(sample: Sample, columns: Integers) -> Floats:
         most = _MOST_LIFT * np.bincount(levels) / levels.size
         expected *= np.minimum(np.bincount(levels, rows) / rows.sum(), most)[levels]
     return np.clip(np.floor(_NATURAL_EXCESS * expected), 1, copies)
+
+
+def observations(
+    table: Table, columns: Integers, most_rows: int, seed: int
+) -> tuple[MemoryTable, Integers]:
+    """Draw rows that are evidence, in random order, and return them with their positions.
+
+    A copy comes once, and a natural repeat each time. Classes get equal room and are weighted back.
+    """
+    sample = draw_sample(table, columns, most_rows, seed, by_class=True)
+    repeats, classes = natural_repeats(sample, columns), sample.table.classes()
+    sizes = np.bincount(classes, repeats).astype(np.intp)
+    thinning = (share_out(sizes, most_rows) / np.maximum(sizes, 1))[classes]
+    rows: Integers = np.arange(repeats.size)
+    if repeats.max() > 1:
+        times = np.diff(np.rint(np.cumsum(repeats * thinning)), prepend=0).astype(np.intp)
+        rows = np.random.default_rng(seed).permutation(np.repeat(rows, times))
+    weights = sample.weight * sample.stands_for / thinning
+    weighted = sample.table.with_row_data(WEIGHT, weights / weights.max())
+    return weighted.take(rows), sample.positions_of(rows, table.n_rows)
 
 
 def without_copies(table: Table, columns: Integers) -> Table:

@@ -12,19 +12,21 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Array, Floats, Integers
+from roughcut.sources.cells.traits import TIME
 from roughcut.table.store import Store
 from roughcut.table.table import GROUP, TARGET, WEIGHT, Columns, MemoryTable, Table, only_part
 
 _MARGIN, _SPARE_ROWS = 1.5, 30
 _MOST_COPIED_CELLS = 1 << 23
 # Rows that stand for a table in many parts.
-_LEAST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 1 << 16, 1 << 23
+LEAST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 1 << 16, 1 << 23
 
 
 class Reservoir(NamedTuple):
     """Distinct rows by rising hash, each with its number of ``copies`` and their summed weights.
 
-    Rows that differ only in their target share an ``identity``.
+    Rows that differ only in their target share an ``identity``. ``positions`` has the place in the
+    table of each row's first copy.
     """
 
     table: MemoryTable
@@ -32,26 +34,28 @@ class Reservoir(NamedTuple):
     identity: Array
     copies: Integers
     weights: Floats
+    positions: Integers
 
     def collapsed(self) -> Reservoir:
         """Order the rows by hash, and join those that are equal."""
-        order = np.argsort(self.hashes)
+        order = np.argsort(self.hashes, kind="stable")
         ordered = self.hashes[order]
         opens = np.ones(order.size, bool)
         opens[1:] = ordered[1:] != ordered[:-1]
         starts = np.flatnonzero(opens)
         rows = order[starts]
         copies, weights = (np.add.reduceat(x[order], starts) for x in (self.copies, self.weights))
-        return Reservoir(
-            self.table.take(rows), ordered[starts], self.identity[rows], copies, weights
-        )
+        table, first = self.table.take(rows), self.positions[rows]
+        return Reservoir(table, ordered[starts], self.identity[rows], copies, weights, first)
+
+
+# The number of rows that were gone through, and what was taken from them.
+type _Gathered = tuple[int, list[Reservoir]]
 
 
 def sample_size(columns: Columns) -> int:
     """Return the most distinct rows that stand for a table of these columns."""
-    return int(
-        np.clip(_SAMPLE_CELLS // max(len(columns), 1), _LEAST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS)
-    )
+    return int(np.clip(_SAMPLE_CELLS // max(len(columns), 1), LEAST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS))
 
 
 def fill_reservoir(
@@ -64,7 +68,7 @@ def fill_reservoir(
         return held
     if not only_part(table):  # a pass is dear, so it also serves the samples that usually follow
         n_uniform = max(n_uniform, sample_size(columns))
-        n_by_class = max(n_by_class, _LEAST_SAMPLE_ROWS)
+        n_by_class = max(n_by_class, LEAST_SAMPLE_ROWS)
     sizes = table.class_sizes
     by_class = (share_out(sizes, n_by_class) + _SPARE_ROWS) / np.maximum(sizes, 1)
     wider = np.minimum(_MARGIN * np.maximum(by_class, n_uniform / table.n_rows), 1)
@@ -73,7 +77,7 @@ def fill_reservoir(
     while (wider > shares).any():
         shares = wider
         lowest = partial(_lowest_rows, list(key[0]), seed, _hash_limits(shares))
-        held = _joined(table.fold(lowest, _merge, read))
+        held = _joined(table.fold(lowest, _merge, read)[1])
         wider = _widened(shares, held, n_uniform, n_by_class)
     table.samples[key] = n_uniform, n_by_class, held
     return held
@@ -96,23 +100,23 @@ def _widened(shares: Floats, held: Reservoir, n_uniform: int, n_by_class: int) -
     return np.minimum(wider, 1)
 
 
-def _lowest_rows(
-    columns: list[int], seed: int, limits: Array, part: MemoryTable
-) -> list[Reservoir]:
-    identity = row_hashes(part, columns + [GROUP] * part.has(GROUP), seed)
+def _lowest_rows(columns: list[int], seed: int, limits: Array, part: MemoryTable) -> _Gathered:
+    identity = row_hashes(part, [*columns, *filter(part.has, (GROUP, TIME))], seed)
     hashes = identity + row_hashes(part, [TARGET], seed) if part.target else identity
     rows = np.flatnonzero(hashes <= limits[part.classes()])
     # A sample is read again and again, and rows that lie far apart are slow to read.
     scattered = 4 * rows.size <= part.n_rows and rows.size * part.n_columns <= _MOST_COPIED_CELLS
     own, copies = part.copy(rows) if scattered else part.take(rows), np.ones(rows.size, np.intp)
     weights = part.values([WEIGHT], rows)[0] if part.has(WEIGHT) else np.ones(rows.size)
-    return [Reservoir(own, hashes[rows], identity[rows], copies, weights).collapsed()]
+    found = Reservoir(own, hashes[rows], identity[rows], copies, weights, rows)
+    return part.n_rows, [found.collapsed()]
 
 
-def _merge(first: list[Reservoir], second: list[Reservoir]) -> list[Reservoir]:
+def _merge(first: _Gathered, second: _Gathered) -> _Gathered:
     """Join the parts' rows each time they have doubled, so that each is copied a few times."""
-    sizes = [part.hashes.size for part in first + second]
-    return [_joined(first + second)] if sum(sizes) > 2 * max(sizes) else first + second
+    parts = first[1] + [x._replace(positions=x.positions + first[0]) for x in second[1]]
+    sizes = [part.hashes.size for part in parts]
+    return first[0] + second[0], [_joined(parts)] if sum(sizes) > 2 * max(sizes) else parts
 
 
 def _joined(parts: list[Reservoir]) -> Reservoir:

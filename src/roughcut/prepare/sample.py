@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
     ``copies`` counts the table's rows that equal each one, and ``weight`` is their mean sample
     weight. ``stands_for`` is the inverse of the chance that the row was drawn. Rows that differ
-    only in their target share an ``identity``.
+    only in their target share an ``identity``. ``positions`` are places in the table.
     """
 
     table: MemoryTable
@@ -29,6 +29,12 @@ class Sample(NamedTuple):
     weight: Floats
     stands_for: Floats
     identity: Array
+    positions: Integers
+
+    def positions_of(self, rows: Integers, n_rows: int) -> Integers:
+        """Place some of these rows. Repeats go anywhere: side by side they would be a series."""
+        anywhere = np.random.default_rng(0).integers(n_rows, size=rows.size)
+        return np.where(np.bincount(rows)[rows] > 1, anywhere, self.positions[rows])
 
 
 def draw_sample(
@@ -54,15 +60,40 @@ def draw_sample(
         own = strata[row]
         stands_for[own] = rows_per_drawn(room[own], drawn_rows[own], held.hashes[row], sizes[own])
     rows, weight = replace(held.table.take(drawn), workers=table.workers), held.weights[drawn]
-    return Sample(rows, copies, weight / copies, stands_for[strata[drawn]], held.identity[drawn])
+    return Sample(
+        rows,
+        copies,
+        weight / copies,
+        stands_for[strata[drawn]],
+        held.identity[drawn],
+        held.positions[drawn],
+    )
 
 
-def representative_rows(table: Table, columns: Columns) -> MemoryTable:
+def first_rows(table: MemoryTable, most_rows: int) -> MemoryTable:
+    """Take the first rows of each class, rare classes whole, and weigh them for the rest."""
+    if table.n_rows <= most_rows:
+        return table
+    classes, weights = table.classes(), table.row_weights()
+    drawn, weights = first_of_each(classes, weights, most_rows)
+    return table.take(drawn).with_row_data(WEIGHT, weights)
+
+
+def first_of_each(classes: Integers, weights: Floats, most_rows: int) -> tuple[Integers, Floats]:
+    """Do ``first_rows`` on arrays. Classes are spread evenly, so that no place betrays one."""
+    places, room = place_in_stratum(classes), share_out(np.bincount(classes), most_rows)[classes]
+    drawn = np.flatnonzero(places < room)
+    drawn = drawn[np.argsort((places[drawn] + 0.5) / room[drawn], kind="stable")]
+    whole, part = np.bincount(classes, weights), np.bincount(classes[drawn], weights[drawn])
+    return drawn, weights[drawn] * whole[classes[drawn]] / part[classes[drawn]]
+
+
+def representative_rows(table: Table, columns: Columns, seed: int = 0) -> MemoryTable:
     """Return all rows if they are at hand, or else a sample with repeated rows in proportion."""
     if whole := only_part(table):
         return whole
     size = sample_size(columns)
-    sample = draw_sample(table, columns, size, 0)
+    sample = draw_sample(table, columns, size, seed)
     repeats = np.maximum(np.round(sample.copies * min(size / table.n_rows, 1)), 1)
     return sample.table.take(np.repeat(np.arange(repeats.size), repeats.astype(np.intp)))
 
@@ -73,7 +104,7 @@ def take_excerpt(whole: Table, scale: int = 1) -> MemoryTable | None:
     Rows are drawn by position, from all or from a sample that was drawn before. If that misses a
     rare class, classes get equal room and weights that undo it.
     """
-    earlier = (representative_rows(whole, list(x)) for x, seed in list(whole.samples) if not seed)
+    earlier = (representative_rows(whole, list(x), seed) for x, seed in list(whole.samples))
     if (table := only_part(whole) or next(earlier, None)) is None:
         return None
     size = scale * min(max(_MOST_CELLS // table.n_columns, _LEAST_ROWS), _MOST_ROWS)

@@ -18,7 +18,11 @@ from roughcut.table.table import Table, canonical, digest, only_part
 _PROBE_ROWS, _PROBE_COLUMNS = 128, 1024
 _LEAST_TEXT_WORDS = 4
 _LEAST_IDENTIFIER_ROWS = 10
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key)($|[^a-z]))|[a-z](Id|ID)$")
+# Names end in what they hold: customer_key is a key, and key_account_revenue is not.
+_KEY_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key)[^a-z]*$|^id[^a-z])|[a-z](Id|ID)$")
+_COUNTER_NAME = re.compile(r"(?i)(^|[^a-z])(row|index|idx|no|nr|num|number|unnamed)($|[^a-z])|^$")
+_RANK_NAME = re.compile(r"(?i)rank|year")
+_YEARS = 1500, 2200
 
 
 class SetAside(NamedTuple):
@@ -47,11 +51,16 @@ def find_constants(table: Table, columns: Integers) -> dict[int, SetAside]:
 
 
 def screen(
-    table: Table, columns: Integers, required: Collection[int] = (), seed: int = 0
+    table: Table,
+    columns: Integers,
+    required: Collection[int] = (),
+    seed: int = 0,
+    n_rows: Callable[[int], int] = lambda _: 0,
 ) -> dict[int, SetAside]:
     """Screen ``columns``. Of a set of copies a required one stays, else the first in order.
 
-    ``seed`` is that of the sample which will be drawn next, if any. It changes no result.
+    ``seed``, and ``n_rows`` for so many usable columns, are those of the sample that will be drawn
+    next. They change no result.
     """
     crowded = table.crowded.intersection(columns.tolist()).difference(required)
     aside = {column: _crowded(table.schema, column) for column in crowded}
@@ -59,7 +68,7 @@ def screen(
     if 1 < table.head.n_rows < table.n_rows:
         # The pass for the profile also draws the sample. A wrong guess costs one more pass.
         likely = columns[~np.isin(columns, list(screen(table.head, columns, required)))]
-        fill_reservoir(table, likely, seed)
+        fill_reservoir(table, likely, seed, 0, n_rows(likely.size))
     optional = columns[~np.isin(columns, list(required))]
     aside |= find_constants(table, optional)
     aside |= _find_identifiers(table, optional[~np.isin(optional, list(aside))])
@@ -88,10 +97,30 @@ def _find_identifiers(table: Table, columns: Integers) -> Iterator[tuple[int, Se
                 yield column, SetAside("free_text", f"Text of about {words:.0f} words, {share}.")
             elif distinct >= 0.95 * rows:
                 yield column, SetAside("identifier", f"It names rows: {share}.")
-        elif distinct >= 0.9 * rows and _IDENTIFIER_NAME.search(str(schema.names[column])):
+        elif distinct >= 0.9 * rows and is_named_like_key(schema.names[column]):
             yield column, SetAside("identifier", f"It is named like a key, with {share}.")
-        elif distinct == rows and _too_dense(rows, span, min(rows, n_checked)):
+        elif (
+            distinct == rows
+            and _too_dense(rows, span, min(rows, n_checked))
+            and _counts_rows(table, column)
+        ):
             yield column, SetAside("identifier", f"It numbers the rows: {share}, closely packed.")
+
+
+def is_named_like_key(name: Hashable) -> bool:
+    """Tell whether a column's name says that it identifies something."""
+    return bool(_KEY_NAME.search(str(name)))
+
+
+def _counts_rows(table: Table, column: int) -> bool:
+    """Tell a row number from a rank or a year, whose values are just as closely packed."""
+    name, low, high = str(table.schema.names[column]), table.profile.low, table.profile.high
+    if _RANK_NAME.search(name) or _YEARS[0] <= low[column] <= high[column] <= _YEARS[1]:
+        return False
+    steps = np.diff(table.head.values([column])[0])
+    # A table that was cut up and sorted by class still counts upwards most of the time.
+    runs_on = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.9 if steps.size else True
+    return bool(runs_on or _COUNTER_NAME.search(name))
 
 
 def _crowded(schema: Schema, column: int) -> SetAside:
@@ -215,11 +244,17 @@ def _first_rows(values: Floats) -> Integers:
 
 
 def usable_columns(
-    table: Table, order: Integers, *, screening: bool, required: Collection[int] = (), seed: int = 0
+    table: Table,
+    order: Integers,
+    *,
+    screening: bool,
+    required: Collection[int] = (),
+    seed: int = 0,
+    n_rows: Callable[[int], int] = lambda _: 0,
 ) -> tuple[Integers, dict[int, SetAside]]:
     """Return what is left of ``order`` and what was set aside; without screening, constants."""
     if screening:
-        aside = screen(table, order, required, seed)
+        aside = screen(table, order, required, seed, n_rows)
     else:
         aside = find_constants(table, order[~np.isin(order, list(required))])
     return order[~np.isin(order, list(aside))], aside

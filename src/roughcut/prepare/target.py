@@ -1,6 +1,6 @@
 """Gives a table its target, and decides whether that holds classes or numbers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,15 +9,25 @@ import numpy as np
 from roughcut.arrays import Array, Flags
 from roughcut.errors import InputError, check_choice
 from roughcut.kernels.workers import Workers
-from roughcut.sources.column import Column, as_category, check_weights, read_vector
-from roughcut.sources.frames import is_lazy, split_off
+from roughcut.prepare.values import missing_code
+from roughcut.sources.cells.traits import TIME
+from roughcut.sources.column import (
+    Column,
+    as_category,
+    blank_codes,
+    check_times,
+    check_weights,
+    read_vector,
+)
+from roughcut.sources.frames import column_names, is_lazy, library_of, split_off
 from roughcut.sources.lazy import LazyTable, open_lazy
 from roughcut.sources.memory import as_table
 from roughcut.sources.text import read_target
-from roughcut.table.schema import CLASSIFICATION, MOST_CLASSES, REGRESSION, Kind, Target
+from roughcut.table.schema import CLASSIFICATION, MOST_CLASSES, REGRESSION, Kind, Target, as_list
 from roughcut.table.table import GROUP, TARGET, WEIGHT, MemoryTable, Table
 
 _ALWAYS_CLASSES = 20
+_MOST_PROBED = 20_000
 
 
 def read_input(
@@ -30,14 +40,78 @@ def read_input(
     missing_values: Any = None,
     **row_data: Any,
 ) -> Table:
-    """Read any table, lazy ones too, with its target if ``y`` is or names one."""
+    """Read any table, lazy ones too, with its target if ``y`` is or names one.
+
+    Each of the ``row_data`` holds a value for each row, or names a column.
+    """
+    check_same_order(data, y=y, **row_data)
+    missing_values, own_codes, shared_codes = _target_codes(data, y, missing_values)
     options = {"categorical": categorical, "missing_values": missing_values}
     if is_lazy(data):
-        lazy = open_lazy(data, workers, y, task, **options, **row_data)
-        return lazy if y is None else _with_counted_target(lazy, y, task)
-    data, y = split_off(data, y)
-    table = as_table(data, workers, **options)
-    return table if y is None else with_target(table, y, task, **row_data)
+
+        def read(codes: list[Any]) -> Table:
+            lazy = open_lazy(data, workers, y, task, codes, **options, **row_data)
+            return lazy if y is None else _with_counted_target(lazy, y, task, codes)
+
+    else:
+        vectors = {role: split_off(data, x, f"named in {role}")[1] for role, x in row_data.items()}
+        columns, outcomes = split_off(data, y)
+        whole = as_table(columns, workers, **options)
+
+        def read(codes: list[Any]) -> Table:
+            return whole if y is None else with_target(whole, outcomes, task, codes, **vectors)
+
+    try:
+        table = read(own_codes + shared_codes)
+    except InputError:  # as when 0 marks missing measurements, and is also one of two classes
+        if not shared_codes:
+            raise
+        table = read(own_codes)
+    code = _plain_code(table)
+    return table if code is None else read([*own_codes, *shared_codes, code])
+
+
+def check_same_order(data: Any, **vectors: Any) -> None:
+    """Refuse a pandas vector that has the table's row labels in another order."""
+    for role, vector in vectors.items() if library_of(data) == "pandas" else ():
+        if library_of(vector) != "pandas" or not hasattr(vector, "index"):
+            continue
+        ours, theirs = data.index, vector.index
+        same_rows = len(ours) == len(theirs) and not ours.equals(theirs) and ours.isin(theirs).all()
+        if same_rows and theirs.isin(ours).all():
+            raise InputError(
+                f"{role} has the index of X in another order. To pair rows by label, pass "
+                f"{role}.loc[X.index]; by position, {role}.to_numpy()."
+            )
+
+
+def _target_codes(data: Any, y: Any, missing_values: Any) -> tuple[Any, list[Any], list[Any]]:
+    """Split ``missing_values``: for the other columns, for the target, and for any column."""
+    if not isinstance(missing_values, Mapping):
+        shared = isinstance(y, str) and missing_values is not None
+        return missing_values, [], as_list(missing_values) if shared else []
+    name = y if isinstance(y, str) else getattr(y, "name", None)
+    if not isinstance(name, str) or (name is not y and name in (column_names(data) or ())):
+        return missing_values, [], []
+    others = dict(missing_values)
+    return others, as_list(others.pop(name, [])), []
+
+
+def _plain_code(table: Table) -> float | None:
+    """Return a value of the target that plainly stands for a missing one, such as -999."""
+    if table.target is None or not all(type(x) in (int, float) for x in table.target.classes):
+        return None
+    head = table.head
+    values = head.values([TARGET], np.arange(0, head.n_rows, head.n_rows // _MOST_PROBED + 1))[0]
+    if table.target.classes:
+        values = np.array(table.target.classes, float)[values.astype(np.intp)]
+    return missing_code(values)
+
+
+def with_times(table: MemoryTable, time: Any) -> MemoryTable:
+    """Attach each row's time."""
+    name, column = read_vector(time, "time", table.n_rows)
+    return table.with_vectors({TIME: check_times(read_target(name or "time", column, "auto"))})
 
 
 def with_groups(table: MemoryTable, groups: Any) -> MemoryTable:
@@ -47,9 +121,17 @@ def with_groups(table: MemoryTable, groups: Any) -> MemoryTable:
 
 
 def with_target(
-    table: MemoryTable, y: Any, task: str = "auto", *, sample_weight: Any = None, groups: Any = None
+    table: MemoryTable,
+    y: Any,
+    task: str = "auto",
+    codes: Sequence[Any] = (),
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    time: Any = None,
 ) -> MemoryTable:
-    """Attach the target. Rows without one, or of weight 0, leave the table."""
+    """Attach the target. Rows without one, with one of its ``codes``, or of weight 0, leave."""
+    table = table if time is None else with_times(table, time)
     table = table if groups is None else with_groups(table, groups)
     weighted = np.ones(table.n_rows, bool)
     if sample_weight is not None:
@@ -57,6 +139,7 @@ def with_target(
         table, weighted = table.with_vectors({WEIGHT: weights}), weights > 0
     name, column = read_vector(y, "y", table.n_rows)
     column = read_target(name or "y", column, task)
+    column = blank_codes(column, codes) if codes else column
     values = column.values
     present = weighted & ~np.isnan(values)
     distinct, counts = _tally(values[present])
@@ -66,11 +149,11 @@ def with_target(
     numbered = distinct.dtype.kind in "iu" and distinct[0] == 0 and distinct[-1] < distinct.size
     if target.classes and not numbered:
         values = np.searchsorted(distinct, values)
-    table = replace(table.with_vectors({TARGET: values}), target=target)
+    table = replace(table.with_vectors({TARGET: values}), target=replace(target, codes=codes))
     return table if present.all() else table.take(np.flatnonzero(present))
 
 
-def _with_counted_target(table: LazyTable, y: Any, task: str) -> LazyTable:
+def _with_counted_target(table: LazyTable, y: Any, task: str, blanked: list[Any]) -> LazyTable:
     """Infer the target from the counts of the first pass."""
     first_pass, reader = table.first_pass, table.reader
     if not first_pass.n_weighted:
@@ -90,7 +173,7 @@ def _with_counted_target(table: LazyTable, y: Any, task: str) -> LazyTable:
     name = str(name) if isinstance(name, Hashable) and name not in (None, "") else None
     n_missing = first_pass.n_weighted - first_pass.n_usable
     target = infer_target(name, Column(kind, distinct, labels), counts, task, n_missing)
-    table.set_target(target, distinct, counts)
+    table.set_target(replace(target, codes=blanked), distinct, counts)
     return table
 
 

@@ -23,12 +23,20 @@ class Reason(StrEnum):
     CONSTANT = "constant"
     DUPLICATE = "duplicate"
     REDUNDANT = "redundant"
+    WEAK = "weak"
     IRRELEVANT = "irrelevant"
     OVER_LIMIT = "over_limit"
 
 
-_JUDGED = frozenset(
-    {Reason.SELECTED, Reason.REQUIRED, Reason.REDUNDANT, Reason.IRRELEVANT, Reason.OVER_LIMIT}
+_USABLE = frozenset(
+    {
+        Reason.SELECTED,
+        Reason.REQUIRED,
+        Reason.REDUNDANT,
+        Reason.WEAK,
+        Reason.IRRELEVANT,
+        Reason.OVER_LIMIT,
+    }
 )
 # A long list of categories is nearly a list of rows, so it is passed on only where it is needed.
 _MOST_LABELS = 64
@@ -51,6 +59,20 @@ class SizeCurve(NamedTuple):
     all_columns: float | None = None
 
 
+class Holdout(NamedTuple):
+    """Scores on ``n_rows`` that chose nothing: with the ``kept`` columns, ``all``, and ``none``.
+
+    ``standard_error`` is that of ``kept - all``, or None if it cannot be known.
+    """
+
+    metric: str
+    kept: float
+    all: float
+    none: float
+    standard_error: float | None
+    n_rows: int
+
+
 @dataclass(frozen=True)
 class Selection:
     """Everything a selector found.
@@ -60,7 +82,8 @@ class Selection:
     has the cut points of binned columns. ``details`` is the method's own, in plain types.
     ``stand_ins``, if they were sought, has a ranked list for each kept position, and ``storage``
     the type in which that column is rebuilt. New rows are checked against ``baselines``, and
-    read like the ``file`` at fit.
+    read like the ``file`` at fit. ``leaks`` names the columns that give the target away, and
+    ``without_leaks`` is the selection that is made without them.
     """
 
     method: str
@@ -81,6 +104,9 @@ class Selection:
     storage: dict[int, str] = field(default_factory=dict)
     baselines: Mapping[int, Baseline] = field(default_factory=dict, repr=False)
     file: FileForm | None = field(default=None, repr=False)
+    holdout: Holdout | None = None
+    leaks: list[Name] = field(default_factory=list)
+    without_leaks: list[Name] | None = None
 
     @property
     def selected(self) -> list[Name]:
@@ -101,7 +127,7 @@ class Selection:
     @cached_property
     def usable(self) -> list[int]:
         """Return the positions of the columns that were neither excluded nor screened out."""
-        return [j for j, verdict in enumerate(self.verdicts) if verdict.reason in _JUDGED]
+        return [j for j, verdict in enumerate(self.verdicts) if verdict.reason in _USABLE]
 
     @cached_property
     def needed(self) -> list[int]:
@@ -149,6 +175,9 @@ class Selection:
             "selected": self.selected,
             "stop": self.stop,
             "curve": self.curve._asdict() if self.curve else None,
+            "holdout": self.holdout._asdict() if self.holdout else None,
+            "leaks": self.leaks,
+            "without_leaks": self.without_leaks,
             "notes": self.notes,
             "warnings": self.warnings,
             "columns": self.explanation(),

@@ -11,7 +11,7 @@ from roughcut.arrays import Floats, Integers
 BOOSTED = "boosted trees (LightGBM)"
 _ROUNDS, _RATE = 60, 0.15
 # With a tree for each class in every round, fewer and longer steps do as well.
-_MULTICLASS_ROUNDS, _MULTICLASS_RATE = 24, 0.3
+_MULTICLASS_ROUNDS, _MULTICLASS_RATE = 18, 0.4
 _LEAST_ROUNDS = 3
 # One thread a model: OpenMP's threads hang in a forked child, so models run side by side instead.
 FIXED = {
@@ -22,7 +22,7 @@ FIXED = {
     "max_bin": 63,
     "min_data_in_bin": 1,
     "bin_construct_sample_cnt": 20_000,
-    "lambda_l2": 1,
+    "max_cat_threshold": 16,
 }
 
 
@@ -92,8 +92,9 @@ def _settings(n_rows: int, n_classes: int) -> tuple[dict[str, Any], int]:
         "learning_rate": _MULTICLASS_RATE if many else _RATE,
         "num_leaves": int(np.clip(n_rows**0.5 / 5, 4, 31)),
         "min_data_in_leaf": least,
-        "min_data_per_group": least,
-        "cat_smooth": min(least, 10),
+        "min_data_per_group": 3 * least,
+        "cat_smooth": least,
+        "lambda_l2": float(np.clip(n_rows / (100 * (n_classes**2 / 4 if many else 1)), 1, 30)),
         # A rare class has so little curvature that its Newton steps would overshoot.
         "max_delta_step": 3 if n_classes else 0,
     }, _MULTICLASS_ROUNDS if many else _ROUNDS

@@ -9,8 +9,9 @@ import numpy as np
 from roughcut.arrays import Floats, Integers, repeated_values, stable_order
 from roughcut.errors import InputError
 from roughcut.prepare.bins import class_codes
+from roughcut.prepare.dependence import with_dependence
 from roughcut.prepare.reservoir import row_hashes
-from roughcut.table.table import GROUP, MemoryTable
+from roughcut.table.table import GROUP, ORDER, MemoryTable
 
 # Copies are kept together if chance would give a row fewer than this many.
 _ACCIDENTAL_COPIES = 0.01
@@ -30,14 +31,27 @@ class Units(NamedTuple):
     """Rows that must stay together: a ``kind`` such as "groups", and each row's unit.
 
     ``strata`` holds each unit's rarest class; a numeric target is cut into classes for this.
+    Units that are ``serial`` follow each other in time, and are held out in long stretches.
     """
 
     kind: str
     of_row: Integers
     strata: Integers
+    serial: bool = False
 
     @classmethod
-    def of(cls, table: MemoryTable) -> Units:
+    def of(cls, table: MemoryTable, positions: Integers | None = None) -> Units:
+        """Take the table's groups or copied rows, or those found to depend on each other."""
+        units = cls.declared(table)
+        if (
+            units.kind == "rows"
+            and (found := with_dependence(table, table.schema.tie_order, positions))[1]
+        ):
+            return cls.declared(found[0])._replace(kind="groups of dependent rows")
+        return units
+
+    @classmethod
+    def declared(cls, table: MemoryTable) -> Units:
         """Take the table's groups, or else its copied rows, or else single rows."""
         kind = "rows"
         of_row: Integers = np.arange(table.n_rows)
@@ -50,7 +64,7 @@ class Units(NamedTuple):
             classes = class_codes(table)[0]
             rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
             np.maximum.at(strata, of_row, rarity[classes])
-        return cls(kind, of_row, strata)
+        return cls(kind, of_row, strata, table.has(ORDER))
 
     def folds(self, n_folds: int, seed: int) -> list[Fold]:
         """Deal the units out in turn, class by class and largest first."""
@@ -64,6 +78,8 @@ class Units(NamedTuple):
             order = order[stable_order(key[order])]
         turns = np.empty_like(order)
         turns[order] = np.arange(order.size) % n_folds
+        if self.serial:
+            turns = np.arange(order.size) * n_folds // order.size
         fold_of = turns[self.of_row]
         return [
             Fold(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
@@ -74,7 +90,7 @@ class Units(NamedTuple):
         self, n_folds: int, seed: int, repeats: int | None
     ) -> tuple[list[Fold], str]:
         """Deal several times, by default thrice for a small table; also say so in words."""
-        repeats = repeats or (3 if self.strata.size <= _FEW_UNITS else 1)
+        repeats = repeats or (3 if self.strata.size <= _FEW_UNITS and not self.serial else 1)
         folds = [fold for repeat in range(repeats) for fold in self.folds(n_folds, seed + repeat)]
         again = f", dealt {repeats} times" if repeats > 1 else ""
         return folds, f"{n_folds} stratified folds of {self.kind}{again}"

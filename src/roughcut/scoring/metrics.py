@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -77,9 +78,6 @@ def row_losses(predictions: Floats, truth: Floats) -> Floats:
     return -np.log(predictions[np.arange(truth.size), truth.astype(np.intp)] + 1e-4)
 
 
-LOSS = Metric("loss", lambda found, truth, w: -float(row_losses(found, truth) @ w / w.sum()), 0)
-
-
 def _auc(predictions: Floats, truth: Floats, weights: Floats) -> float:
     return auc(predictions[:, 1], truth, weights) if np.ptp(truth) else np.nan
 
@@ -122,6 +120,10 @@ def _replayed(
     scorer: Any, labels: Array, predictions: Floats, truth: Floats, weights: Floats
 ) -> float:
     model: Any = _ReplayedRegressor()
+    function = getattr(scorer, "_score_func", scorer)
+    if np.ptp(weights) and "sample_weight" not in signature(function).parameters:
+        rows = np.random.default_rng(0).choice(truth.size, truth.size, p=weights / weights.sum())
+        predictions, truth, weights = predictions[rows], truth[rows], np.ones(rows.size)
     if labels.size:
         # Scorers of probabilities want to see each class that the model knows, and no other.
         present = np.unique(truth).astype(np.intp)

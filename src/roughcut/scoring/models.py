@@ -1,6 +1,6 @@
 """A model fitted on some columns: the boosted one, or any of scikit-learn's kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ lazy from sklearn.linear_model import LogisticRegression, Ridge
 from roughcut.arrays import Array, Floats
 from roughcut.errors import InputError
 from roughcut.scoring.boosting import Trees, link, prior
-from roughcut.scoring.encoding import Encoding
+from roughcut.scoring.encoding import Encoding, shuffled_order
 from roughcut.scoring.raw_frames import for_columns, raw_frame, wants_raw_frame
 from roughcut.table.schema import Target
 from roughcut.table.table import TARGET, MemoryTable
@@ -45,7 +45,7 @@ class Learner:
         assert train.target is not None
         self.train, self.estimator, self.classes = train, estimator, train.target.classes
         self.encoding = Encoding(train, for_trees=estimator is None)
-        self.y, self.weights = train.values([TARGET])[0], row_weights(train)
+        self.y, self.weights = train.values([TARGET])[0], train.row_weights()
 
     def fit(self, columns: Sequence[int]) -> BoostedModel | GivenModel:
         """Fit on ``columns``, whose order makes no difference. None give the best constant."""
@@ -89,6 +89,16 @@ class BoostedModel:
         """Return one number a row, or rows x classes of probabilities."""
         return self.predictions(self.raw(rows))
 
+    def predict_shuffled(self, rows: MemoryTable, columns: list[int]) -> Iterator[Floats]:
+        """Predict the rows as they are, and then with each of ``columns`` shuffled in turn."""
+        yield (plain := self.predict(rows))
+        if self._trees is None:
+            yield from [plain] * len(columns)
+            return
+        design = self._learner.encoding.design(self.columns, rows)
+        for matrix in design.shuffled(map(self.columns.index, columns)):
+            yield self.predictions(self._prior + self._trees.raw(matrix))
+
     @cached_property
     def gains(self) -> dict[int, float]:
         """Return the fall in training loss that is owed to each column."""
@@ -118,7 +128,21 @@ class GivenModel:
 
     def predict(self, rows: MemoryTable) -> Floats:
         """Return one number a row, or rows x classes of probabilities."""
-        model, X = self._model, self._input(rows)
+        return self._predict(self._input(rows))
+
+    def predict_shuffled(self, rows: MemoryTable, columns: list[int]) -> Iterator[Floats]:
+        """Predict the rows as they are, and then with each of ``columns`` shuffled in turn."""
+        yield self.predict(rows)
+        if not self._raw:
+            design = self._learner.encoding.design(self.columns, rows)
+            yield from map(self._predict, design.shuffled(map(self.columns.index, columns)))
+            return
+        own, order = rows.copy(np.arange(rows.n_rows)), shuffled_order(rows.n_rows)
+        for column in columns:
+            yield self.predict(own.with_vectors({column: own.values([column], order)[0]}))
+
+    def _predict(self, X: Array) -> Floats:
+        model = self._model
         if not self._labels.size:
             return np.ravel(model.predict(X)).astype(float)
         if hasattr(model, "predict_proba"):
@@ -134,12 +158,6 @@ class GivenModel:
         if self._raw:
             return raw_frame(rows or self._learner.train, self.columns)
         return self._learner.encoding.design(self.columns, rows).matrix
-
-
-def row_weights(table: MemoryTable) -> Floats:
-    """Return the rows' sample weights; 1 each if none were given."""
-    weights = table.weights()
-    return np.ones(table.n_rows) if weights is None else weights
 
 
 def _weight_parameter(model: Any) -> str | None:

@@ -21,6 +21,8 @@ from roughcut.table.schema import Kind, Label
 
 # Whole numbers beyond this do not survive as floats, and are codes rather than measurements.
 _LARGEST_EXACT = 2**53
+# But these are the nanoseconds from 1970 to the years 2001 and 2039, and those of a minute.
+_FIRST_MOMENT, _LAST_MOMENT, _MINUTE = 10**18, 22 * 10**17, 6 * 10**10
 _SHORT_WORDS = frozenset({"y", "n", "no", "ja", "si", "ok", "t", "f", "m"})
 
 
@@ -62,9 +64,9 @@ def read_column(series: Any) -> Column:
 
 
 def holds_plain_numbers(values: Array) -> bool:
-    """Tell whether an array's values all keep their identity as float64."""
+    """Tell whether an array's values are all measurements, which float64 can hold."""
     if values.dtype.kind in "iu" and values.itemsize == 8 and values.size:
-        return bool(values.min() >= -_LARGEST_EXACT and values.max() <= _LARGEST_EXACT)
+        return _are_measurements(int(values.min()), int(values.max()))
     return values.dtype.kind in "iuf"
 
 
@@ -186,8 +188,7 @@ def _from_polars(series: Any) -> Column:
         return Column(Kind.NUMBER, series.to_physical().to_numpy() / 1e9)
     if dtype.is_decimal() or dtype == pl.Null:
         return Column(Kind.NUMBER, series.cast(pl.Float64).to_numpy())
-    exact = dtype.is_integer() and max(series.max() or 0, -(series.min() or 0)) <= _LARGEST_EXACT
-    if exact:
+    if dtype.is_integer() and _are_measurements(series.min() or 0, series.max() or 0):
         return Column(
             Kind.NUMBER,
             (series.cast(pl.Int64) if dtype in (pl.Int128, pl.UInt128) else series).to_numpy(),
@@ -305,6 +306,8 @@ def read_vector(data: Any, role: str, n_rows: int) -> tuple[str | None, Column]:
         data = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
         if data.ndim == 0:
             raise InputError(f"{role} must hold one value for each row, not just {data.item()!r}.")
+        if data.dtype.names:
+            raise InputError(f"{role} must be one column, but has the fields {data.dtype.names}.")
         if data.ndim != 1:
             raise InputError(f"{role} must be one column, but has shape {data.shape}.")
     if len(data) != n_rows:
@@ -327,3 +330,16 @@ def check_weights(column: Column, *, whole: bool = True) -> Array:
     if whole and not column.values.any():
         raise InputError("Every sample_weight is zero, which leaves no rows.")
     return column.values
+
+
+def check_times(column: Column) -> Array:
+    """Return valid times."""
+    if column.kind == Kind.CATEGORY:
+        raise InputError(f"time must hold dates or numbers, not {(column.labels or [''])[0]!r}.")
+    if n_missing := np.count_nonzero(np.isnan(column.values)):
+        raise InputError(f"The time is missing in {n_missing:,} row(s); fill or drop them.")
+    return column.values
+
+
+def _are_measurements(low: int, high: int) -> bool:
+    return max(-low, high) <= _LARGEST_EXACT or _FIRST_MOMENT < low < high - _MINUTE < _LAST_MOMENT

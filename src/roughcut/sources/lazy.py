@@ -1,6 +1,6 @@
 """The table whose rows are never all in memory: a polars LazyFrame or a Dask DataFrame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from operator import add, attrgetter
@@ -11,6 +11,7 @@ import numpy as np
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError, list_some, unknown_column
 from roughcut.kernels.workers import Workers
+from roughcut.sources.cells.traits import TIME
 from roughcut.sources.column import read_column
 from roughcut.sources.first_pass import ColumnProfile, FirstPass, take_first_pass
 from roughcut.sources.frames import column_names, library_of, split_columns, take_named
@@ -25,7 +26,7 @@ lazy from roughcut.sources.on_dask import Partitioned, Sliced
 lazy from roughcut.sources.stream import Streamed
 
 _HEAD_ROWS, _HEAD_CELLS = 8192, 1 << 21
-_PARAMETERS = {TARGET: "y", WEIGHT: "sample_weight", GROUP: "groups"}
+_PARAMETERS = {TARGET: "y", WEIGHT: "sample_weight", GROUP: "groups", TIME: "time"}
 
 
 class LazyTable:
@@ -121,16 +122,18 @@ def open_lazy(
     workers: Workers,
     y: Any = None,
     task: str = "auto",
+    target_codes: Sequence[Any] = (),
     *,
     categorical: Any = None,
     missing_values: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
+    time: Any = None,
 ) -> LazyTable:
     """Make the first pass over a lazy table. Row data are column names or vectors."""
     source, names = _source_of(data, workers), column_names(data) or []
     roles: dict[int, Name] = {}
-    for role, given in ((TARGET, y), (WEIGHT, sample_weight), (GROUP, groups)):
+    for role, given in ((TARGET, y), (WEIGHT, sample_weight), (GROUP, groups), (TIME, time)):
         if isinstance(given, str) and given not in names:
             raise unknown_column(
                 given, names, "the target" if role == TARGET else _PARAMETERS[role]
@@ -143,6 +146,8 @@ def open_lazy(
     if not names:
         raise InputError("X has 0 feature(s) while a minimum of 1 is required.")
     gap_codes = read_missing_codes(names, missing_values)
+    gap_codes |= {len(names): list(target_codes)} if target_codes else {}
+    wide_names = [*names, *roles.values()]
     labelled = [names[j] for j in find_columns(names, categorical, "categorical")]
     labelled += [roles[GROUP]] if GROUP in roles else []
 
@@ -153,24 +158,29 @@ def open_lazy(
         source,
         [name for name in series if name not in settled],
         labelled,
-        {names[column]: codes for column, codes in gap_codes.items()},
+        {wide_names[column]: codes for column, codes in gap_codes.items()},
         roles.get(TARGET),
         roles.get(WEIGHT),
     )
-    wide_names = [*names, *roles.values()]
     text = {
         name: x.conclude()[1] or []
         for name, x in first_pass.columns.items()
         if x.is_text and name not in labelled
     }
-    found = find_values({name: text[name] for name in names if name in text})
+    found = find_values({name: text[name] for name in (*names, roles.get(TIME)) if name in text})
     if (target := roles.get(TARGET)) in text:
         values, marks = find_target(target, text[target], task)
         found |= {target: values} if values else {}
         if values or marks:  # the rows of each outcome must be counted again
             own = [roles[role] for role in (TARGET, WEIGHT) if role in roles]
             again = take_first_pass(
-                source, own, [], {target: marks}, target, roles.get(WEIGHT), values
+                source,
+                own,
+                [],
+                {target: [*marks, *target_codes]},
+                target,
+                roles.get(WEIGHT),
+                values,
             )
             first_pass = again._replace(columns=first_pass.columns | again.columns)
     seen = [first_pass.columns.get(name) or _by_type(series[name]) for name in wide_names]
@@ -187,6 +197,8 @@ def open_lazy(
     if GROUP in places and seen[places[GROUP]].crowded:
         del wide.labels[places[GROUP]]
     crowded = frozenset(j for j in range(len(names)) if seen[j].crowded and j not in parsed)
+    if TIME in places and wide.kinds[places[TIME]] == Kind.CATEGORY:
+        raise InputError(f"time must hold dates or numbers, not {wide.labels[places[TIME]][0]!r}.")
     reader = PartReader(schema, wide, places, crowded)
     return LazyTable(source, reader, first_pass, head)
 

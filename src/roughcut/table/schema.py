@@ -1,6 +1,6 @@
 """What a table's columns are: names, kinds and categories, without any rows."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -18,7 +18,7 @@ type Label = str | int | float | bool
 CLASSIFICATION, REGRESSION = "classification", "regression"
 MOST_CLASSES = 1000
 # Of one column of a table that is read in parts.
-MOST_LABELS = 100_000
+MOST_LABELS = 1_000_000
 
 
 class Kind(StrEnum):
@@ -105,16 +105,18 @@ def as_list(given: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class Target:
-    """What is to be predicted. ``classes`` is empty for regression."""
+    """What is to be predicted. ``classes`` is empty for regression; ``codes`` count as missing."""
 
     name: str | None
     task: str
     classes: list[Label]
     n_missing: int
+    codes: Sequence[Any] = ()
 
     @property
     def warnings(self) -> list[str]:
         """Say so if rows were left out."""
         if not self.n_missing:
             return []
-        return [f"Left out {self.n_missing:,} row(s) whose target is missing."]
+        codes = "".join(f" or {x:g}" if isinstance(x, float) else f" or {x!r}" for x in self.codes)
+        return [f"Left out {self.n_missing:,} row(s) whose target is missing{codes}."]

@@ -23,7 +23,8 @@ type Merge[Result] = Callable[[Result, Result], Result]
 type Step[Result] = Callable[[Any, Workers], Result | None]
 
 # Values that go with each row can be asked for like columns, under these numbers.
-TARGET, WEIGHT, GROUP = -1, -2, -3
+# TIME was declared by the user; ORDER is there if rows depend on those just before them in it.
+TARGET, WEIGHT, GROUP, TIME, ORDER = -1, -2, -3, -4, -5
 
 # The frame at eight bytes a cell, and as much again for codes, ranks and working arrays.
 BYTES_PER_CELL = 16
@@ -157,7 +158,7 @@ class MemoryTable:
         return _Held(function(self), self.workers)
 
     def has(self, column: int) -> bool:
-        """Tell whether ``TARGET``, ``WEIGHT`` or ``GROUP`` is there."""
+        """Tell whether row data, such as ``WEIGHT``, are there."""
         return column in self.store.vectors
 
     def take(self, rows: Integers) -> Self:
@@ -173,6 +174,14 @@ class MemoryTable:
         """Return the table with these columns or row data, which cover all stored rows."""
         return replace(self, store=replace(self.store, vectors=self.store.vectors | vectors))
 
+    def with_row_data(self, role: int, values: Array) -> Self:
+        """Return the table with one value for each of its rows. Repeats of a row share theirs."""
+        if self.rows is None:
+            return self.with_vectors({role: values})
+        stored = np.zeros(self.rows.max() + 1, values.dtype)
+        stored[self.rows] = values
+        return self.with_vectors({role: stored})
+
     def values(self, columns: Columns, rows: slice | Integers | None = None) -> Floats:
         """Return a fresh columns x rows array."""
         rows = slice(0, self.n_rows) if rows is None else rows
@@ -187,6 +196,10 @@ class MemoryTable:
     def weights(self, rows: Integers | None = None) -> Floats | None:
         """Return the rows' sample weights; None if none were given."""
         return self.values([WEIGHT], rows)[0] if self.has(WEIGHT) else None
+
+    def row_weights(self) -> Floats:
+        """Return the rows' sample weights; 1 each if none were given."""
+        return self.values([WEIGHT])[0] if self.has(WEIGHT) else np.ones(self.n_rows)
 
     def groups(self) -> Floats:
         """Label each row by its group. A row whose group is missing forms one of its own."""

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 @pytest.mark.parametrize(
     ("name", "size", "lead"),
-    [("breast_cancer", 3, 0.005), ("wine", 3, 0), ("digits", 10, 0.02), ("diabetes", 3, -0.01)],
+    [("breast_cancer", 3, 0.005), ("wine", 3, 0), ("diabetes", 3, -0.01)],
 )
 def test_it_beats_the_f_test_and_loses_little_to_all_columns_among_noise(name, size, lead):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)

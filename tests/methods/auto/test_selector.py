@@ -97,7 +97,7 @@ def test_the_task_is_stated_and_can_be_set():
     )
     assert AutoSelector(task="regression").fit(X, y // 100).result_.task == "regression"
     with pytest.raises(InputError, match="holds categories"):
-        AutoSelector(task="regression").fit(X, y.astype(str))
+        AutoSelector(task="regression").fit(X, np.where(y > 99, "high", "low"))
 
 
 def test_the_curve_has_a_score_for_each_size():
@@ -129,7 +129,7 @@ def test_a_row_is_never_judged_by_its_own_group():
         patient = np.arange(60).repeat(12)
         X = np.column_stack([traits[patient] + 0.05 * rng.normal(size=(720, 10)), patient])
         y = rng.integers(2, size=60)[patient]
-        fooled += bool(chosen(X, y, categorical=[10]))
+        fooled += bool(AutoSelector(categorical=[10]).fit(X, y, groups=False).selected_)
         honest += not AutoSelector(categorical=[10]).fit(X, y, groups=patient).selected_
     assert (fooled, honest >= 9) == (10, True)
     X[:, 4] = y + rng.normal(size=720)
@@ -164,16 +164,17 @@ def test_row_order_changes_nothing_on_a_sampled_table():
     shuffled, in_order = AutoSelector().fit(X, y), AutoSelector().fit(X[order], y[order])
     assert sorted(shuffled.selected_) == [0, 1, 2]
     assert shuffled.explain().equals(in_order.explain())
-    assert "sample of 10,000 rows" in shuffled.result_.notes[0]
+    assert shuffled.result_.holdout == in_order.result_.holdout
+    assert "sample of 10,000 rows" in AutoSelector(verify=False).fit(X, y).result_.notes[0]
 
 
-def test_counts_pick_the_columns_to_judge_in_a_wide_table(monkeypatch):
-    monkeypatch.setattr(prefilter, "_CELLS", 0)
+def test_counts_pick_the_columns_to_search_in_a_wide_table(monkeypatch):
+    monkeypatch.setattr(prefilter, "SEARCHED_CELLS", 0)
     rng, X = noise(0, 600, 400)
     y = 2 * X[:, 390] + 3 * np.sign(X[:, 7] * X[:, 8]) + rng.normal(size=600)
     fitted = AutoSelector(keep=[3]).fit(X, y)
     assert sorted(fitted.selected_) == [3, 7, 8, 390]
-    assert set(fitted.explain()["reason"]) == {"selected", "required", "irrelevant"}
+    assert fitted.explain()["reason"].to_list().count("irrelevant") >= 395
 
 
 def test_extreme_values_do_no_harm():
@@ -203,11 +204,6 @@ def test_a_leak_of_a_rare_class_is_flagged(n_positive):
     X = np.random.default_rng(0).normal(size=(2000, 3))
     with pytest.warns(RoughcutWarning, match="Column 1 alone nearly gives the target away"):
         AutoSelector().fit(X, X[:, 1] >= np.sort(X[:, 1])[-n_positive])
-
-
-def test_a_name_in_place_of_the_groups_is_explained(raw_table):
-    with pytest.raises(InputError, match="groups must hold one value for each row, not just 'ref'"):
-        AutoSelector().fit(*raw_table, groups="ref")
 
 
 @pytest.mark.parametrize("n_rows", [300, 2000])

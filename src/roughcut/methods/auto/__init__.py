@@ -1,1 +1,1 @@
-"""The default method: two models, neighbours and additive models, over one greedy search."""
+"""The default method: a quick search, whose answer a model then verifies on held-out rows."""

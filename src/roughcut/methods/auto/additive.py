@@ -5,11 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, starts_of
-from roughcut.kernels.workers import Workers
 from roughcut.methods.auto.features import Terms
 from roughcut.methods.auto.gains import Gains
 from roughcut.methods.auto.glm import Fit, RidgeGLM
-from roughcut.methods.auto.row_sums import RowSums
 from roughcut.methods.auto.rows import WeightedRows
 
 
@@ -23,9 +21,9 @@ class AdditiveState(NamedTuple):
 class AdditiveModel:
     """Score tests against a fitted model: rough for all columns, exact for a few."""
 
-    def __init__(self, terms: Terms, data: WeightedRows, workers: Workers) -> None:
-        self._data, self._sums = data, RowSums(workers)
-        self.glm = RidgeGLM(data, self._sums)
+    def __init__(self, terms: Terms, data: WeightedRows) -> None:
+        self._data = data
+        self.glm = RidgeGLM(data)
         self._shares = data.row_shares
         self._set_terms(terms)
 
@@ -43,7 +41,7 @@ class AdditiveModel:
 
     def _set_terms(self, terms: Terms) -> None:
         self.terms = terms
-        self.variances = self._sums.squares(self._shares, terms.values) + 1e-12
+        self.variances = _squares(self._shares, terms.values) + 1e-12
         self._covariances: dict[int, Floats] = {}
         self._clustering = self._data.clustering(terms.values) if self._data.grouped else None
 
@@ -57,8 +55,7 @@ class AdditiveModel:
         """Return the covariance of every term with each of a column's terms."""
         if column not in self._covariances:
             own = self.terms.values[self.owned((column,))]
-            products = self._sums.products(self._shares[None], self.terms.values, own)
-            self._covariances[column] = products[0].astype(np.float32)
+            self._covariances[column] = self.terms.values @ (own * self._shares).T
         return self._covariances[column]
 
     def state(self, columns: tuple[int, ...], near: AdditiveState | None = None) -> AdditiveState:
@@ -89,7 +86,7 @@ class AdditiveModel:
             gram += (self.glm.ridge / information.mean() + 1e-5) * np.eye(len(gram))
             explained = np.vecdot(shared @ np.linalg.inv(gram).astype(np.float32), shared)
             left = np.maximum(left - explained, 1e-4 * left)
-        slopes = self._sums.dots(self.terms.values, fit.residuals).T
+        slopes = (self.terms.values @ fit.residuals.T).T.astype(np.float64)
         precision = information * left + self.glm.ridge
         statistics = (slopes**2 / precision).sum(axis=0)
         freedom = 1 - self.glm.ridge / precision
@@ -105,7 +102,7 @@ class AdditiveModel:
         information, relief = self.glm.partial_information(fit, values)
         information *= owners[:, None] == owners
         inverse = np.linalg.inv(information + self.glm.ridge * np.eye(owned.size))
-        slopes = self._sums.dots(values, fit.residuals).T
+        slopes = (values @ fit.residuals.T).T.astype(np.float64)
         freedom = 1 - self.glm.ridge * np.diagonal(inverse, axis1=1, axis2=2)
         inflation = self._inflation(fit, owned)
         # Easing the ridge does help a model, but it is no evidence that a column knows more.
@@ -120,11 +117,15 @@ class AdditiveModel:
         inflation = np.ones(variances.size)
         if not data.n_classes:
             values = self.terms.values[owned]
-            squares = fit.residuals[0] ** 2 / data.repeats.astype(np.float32)
-            robust = self._sums.squares(squares, values)
+            squares = fit.residuals[0] ** 2
+            robust = _squares(squares, values)
             inflation = np.maximum(robust / (variances * data.size * fit.dispersion), 1)
         if self._clustering is not None:
             inflation *= (
                 1 + data.mates * self._clustering[owned] * data.clustering(fit.residuals).max()
             )
         return inflation
+
+
+def _squares(weights: Floats, series: Floats) -> Floats:
+    return np.einsum("tr,tr,r->t", series, series, weights).astype(np.float64)

@@ -1,18 +1,13 @@
-"""The first round: from all candidates to a few candidates, by ever closer tests."""
+"""From all columns to a shortlist of candidates, by ever closer tests."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers
+from roughcut.arrays import Integers
 from roughcut.methods.auto.models import Models, Pair, State
 from roughcut.methods.auto.neighbours import NeighbourGains
-
-# Pairs of rows x candidates that the neighbours may try in one round.
-_NEIGHBOUR_BUDGET = 40_000_000
-_SHORTLIST_TERMS = 48
-# The weight at which the first of a pair is tried, since alone it earns none.
-_PAIR_WEIGHT = 1.6
+from roughcut.methods.auto.settings import NEIGHBOUR_BUDGET, PAIR_WEIGHT, SHORTLIST_TERMS
 
 
 class Candidate(NamedTuple):
@@ -43,7 +38,7 @@ class Candidate(NamedTuple):
         return (straight + self.curved) / 4 + max(self.near, 0) / 2
 
 
-class FirstRound:
+class Shortlist:
     """Rough score tests see all candidates, the neighbours many, and exact score tests a few."""
 
     def __init__(self, models: Models) -> None:
@@ -51,7 +46,6 @@ class FirstRound:
         # On few rows, a column's own strength is surer than its fit to what the others left.
         width = np.clip(models.n_columns / data.size, 1, 6)
         self._steadying = models.alone.gain * width / data.size**0.5
-        self._last_near = np.full(models.n_columns, np.inf)
         self._design_effect = 1.0
         if data.grouped:
             alike = data.clustering(models.empty.curved.fit.residuals).max().item()
@@ -60,7 +54,7 @@ class FirstRound:
     def contenders(
         self, state: State, candidates: Integers, *, pairs: bool, also: int | None = None
     ) -> list[Candidate]:
-        """Judge the most promising ``candidates``, and in any case ``also``, beside a state."""
+        """Test the most promising ``candidates``, and in any case ``also``, beside a state."""
         models = self._models
         completing, waiting = self._open_pairs(state, candidates)
         straight, rough = models.ask_both(state, lambda model, own: model.rough_gains(own).gain)
@@ -69,13 +63,13 @@ class FirstRound:
             promise[column] += rough[joint] / 2
         if also is not None:
             promise[also] = np.inf
-        candidates = self._worth_neighbours(candidates, promise)
+        affordable = max(1, NEIGHBOUR_BUDGET // models.neighbours.cost // 32) * 32
+        by_promise = np.argsort(-promise[candidates], kind="stable")
+        candidates = np.sort(candidates[by_promise[:affordable]])
         near = models.neighbours.gains(state.weights, candidates)
-        self._last_near += 0.3 * near.noise  # so that a column passed over gets a new turn
-        self._last_near[candidates] = near.gain
         order = np.argsort(-(promise[candidates] + near.gain), kind="stable")
         n_terms = np.cumsum(np.diff(models.curved.terms.starts)[candidates[order]])
-        best = np.sort(order[: max(3, int(np.count_nonzero(n_terms <= _SHORTLIST_TERMS)))])
+        best = np.sort(order[: max(3, int(np.count_nonzero(n_terms <= SHORTLIST_TERMS)))])
         shortlist = near._replace(gain=near.gain[best], weight=near.weight[best])
         contenders = self._singles(state, candidates[best], shortlist, completing)
         if pairs and waiting:
@@ -95,15 +89,6 @@ class FirstRound:
                 else:
                     waiting.append(joint)
         return completing, waiting
-
-    def _worth_neighbours(self, candidates: Integers, promise: Floats) -> Integers:
-        """Within the budget, take half by the additive models and half by earlier neighbours."""
-        half = max(1, _NEIGHBOUR_BUDGET // self._models.neighbours.cost // 32) * 16
-        if candidates.size <= 2 * half:
-            return candidates
-        first, rest = np.split(candidates[np.argsort(-promise[candidates], kind="stable")], [half])
-        second = rest[np.argsort(-self._last_near[rest], kind="stable")[:half]]
-        return np.union1d(first, second)
 
     def _singles(
         self, state: State, columns: Integers, near: NeighbourGains, completing: list[Pair]
@@ -131,7 +116,7 @@ class FirstRound:
                 (column,),
                 straight.gain[place],
                 curved.gain[place],
-                models.neighbours.trust * near.gain[place],
+                near.gain[place],
                 self._steadying[column],
                 p_value[place],
                 scaled | {column: near.weight[place]},
@@ -142,14 +127,14 @@ class FirstRound:
     def _pair(self, state: State, joint: int, without: NeighbourGains) -> Candidate:
         models = self._models
         first, second = pair = models.pairs[joint - models.n_columns]
-        weights = _times(state.weights, without.scale) | {first: _PAIR_WEIGHT}
+        weights = _times(state.weights, without.scale) | {first: PAIR_WEIGHT}
         near = models.neighbours.gains(weights, np.array([second]))
         curved = models.curved.gains(state.curved, np.array([joint]))
         return Candidate(
             pair,
             models.straight.gains(state.straight, np.array(pair)).gain.max().item() / 2,
             curved.gain[0] / 2,
-            models.neighbours.trust * (without.loss - near.loss + near.gain[0]) / 2,
+            (without.loss - near.loss + near.gain[0]) / 2,
             self._steadying[list(pair)].mean(),
             curved.p_value[0] * models.n_columns,
             _times(weights, near.scale) | {second: near.weight[0]},

@@ -5,11 +5,8 @@ import numpy as np
 from roughcut.arrays import Integers
 from roughcut.methods.auto.features import Ranked, standardised
 from roughcut.methods.auto.models import Models, Pair
+from roughcut.methods.auto.settings import CONTRAST_CORRELATION, MOST_CONTRASTS
 from roughcut.prepare.counting.pairs import MOST_PAIRED_COLUMNS
-
-# Below this correlation, a column that matters beside another also shows alone.
-_CLOSE = 0.9
-_MOST_CONTRASTS = 8
 
 
 def find_contrasts(models: Models, ranked: Ranked) -> dict[Pair, Integers]:
@@ -19,14 +16,17 @@ def find_contrasts(models: Models, ranked: Ranked) -> dict[Pair, Integers]:
     if columns.size < 2 or data.row_weight.size < 10:
         return {}
     residuals = models.empty.straight.fit.residuals
-    residuals = residuals / np.sqrt(np.vecdot(residuals, residuals / data.repeats) + 1e-12)[:, None]
+    residuals = residuals / np.sqrt(np.vecdot(residuals, residuals) + 1e-12)[:, None]
     alpha = 4 * np.log(columns.size) + 2 * len(residuals)
     found: dict[Pair, Integers] = {}
     # A difference may be steady in the columns' own units, or in proportion to their size.
     for values in (terms.values[terms.starts[columns]], ranked.ranks[columns]):
         glance = standardised(values[:, :500])
         near = np.flatnonzero(
-            np.count_nonzero(np.abs(glance @ glance.T) > _CLOSE * glance.shape[1], axis=1) > 1
+            np.count_nonzero(
+                np.abs(glance @ glance.T) > CONTRAST_CORRELATION * glance.shape[1], axis=1
+            )
+            > 1
         )
         if not near.size:
             continue
@@ -41,9 +41,9 @@ def find_contrasts(models: Models, ranked: Ranked) -> dict[Pair, Integers]:
         )
         # Only a pair that says far more than both its members would be missed one at a time.
         hidden = np.triu(together - 4 * np.maximum.outer(alone, alone), 1) * (
-            np.abs(correlation) > _CLOSE
+            np.abs(correlation) > CONTRAST_CORRELATION
         )
-        for _ in range(_MOST_CONTRASTS):
+        for _ in range(MOST_CONTRASTS):
             first, second = np.unravel_index(np.argmax(hidden), hidden.shape)
             if hidden[first, second] < alpha:
                 break

@@ -8,18 +8,19 @@ import numpy as np
 from roughcut.arrays import Flags, Floats, Integers, starts_of
 from roughcut.kernels.ranks import rank_rows
 from roughcut.methods.auto.rows import WeightedRows
+from roughcut.methods.auto.settings import (
+    CATEGORY_CAP,
+    LEAST_INDICATED_SHARE,
+    MISSING_CAP,
+    MOST_INDICATORS,
+    NUMBER_CAP,
+    TERM_SIZES,
+)
+from roughcut.prepare.values import far_off_value
 from roughcut.table.table import MemoryTable
 
-_MOST_INDICATORS = 32
-# Of more categories than that, one needs this share of the rows for an indicator.
-_LEAST_SHARE = 0.005
 # Missing values and categories are placed this far apart, so that only the cap counts.
 _FAR = 100.0
-# The greatest squared distance, in variances: between numbers, to NaN, between categories.
-_NUMBER_CAP, _MISSING_CAP, _CATEGORY_CAP = 9.0, 4.0, 2.0
-# Rank, missingness, bend, commonest value and twist. Under the ridge, a smaller term needs more
-# evidence.
-_TERM_SIZES = np.array([1, 1, 0.5, 0.5, 0.3], np.float32)
 
 
 class Terms(NamedTuple):
@@ -36,30 +37,30 @@ class Terms(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranked:
-    """Sampled columns x rows, with their mid-ranks and each value's share of the rows."""
+    """Sampled columns x rows, with their mid-ranks."""
 
     values: Floats
     ranks: Floats
-    shares: Floats
     nominal: Flags
 
     @classmethod
     def of(cls, table: MemoryTable, columns: Integers) -> Self:
         """Rank ``columns`` of a sample."""
         values = np.empty((columns.size, table.n_rows))
-        ranks, shares = np.empty((2, *values.shape), np.float32)
+        ranks = np.empty(values.shape, np.float32)
 
         def rank(block: Floats, part: slice) -> None:
+            _blank_far_off(block, table.schema.nominal[columns[part]])
             values[part] = block
             missing = np.isnan(block)
             if missing.any():  # NaN puts NumPy's sort on its slow path
                 np.minimum(block, np.finfo(float).max, out=block)
                 block[missing] = np.inf
             present = table.n_rows - np.count_nonzero(missing, axis=1)
-            rank_rows(block, np.argsort(block, axis=1), present, ranks[part], shares[part])
+            rank_rows(block, np.argsort(block, axis=1), present, ranks[part])
 
         table.map_columns(rank, columns)
-        return cls(values, ranks, shares, table.schema.nominal[columns])
+        return cls(values, ranks, table.schema.nominal[columns])
 
 
 class Views(NamedTuple):
@@ -73,18 +74,16 @@ class Views(NamedTuple):
 
 def view(ranked: Ranked, part: slice, data: WeightedRows) -> Views:
     """Prepare some of the ranked columns."""
-    values, ranks, shares = ranked.values[part], ranked.ranks[part], ranked.shares[part]
+    values, ranks = ranked.values[part], ranked.ranks[part]
     missing = np.isnan(values)
     scores = _standard_scores(values, ranks)
-    spike = (shares == shares.max(axis=1, keepdims=True)) & (shares > 0.1) & ~missing
     square = ranks * ranks
-    curved, useful = _orthonormal([ranks, missing, square, spike, square * ranks], data)
-    curved *= _TERM_SIZES[:, None]
-    # Mostly as a user's model sees it, with enough rank that a long tail cannot crush the rest.
-    places = np.clip(standardised(0.8 * scores + 0.2 * standardised(ranks)), -4, 4)
+    curved, useful = _orthonormal([ranks, missing, square, square * ranks], data)
+    curved *= np.array(TERM_SIZES, np.float32)[:, None]
+    places = np.clip(standardised(scores), -4, 4)
     incomplete = missing.mean(axis=1, keepdims=True) > 0.02
     places[missing & incomplete] = _FAR
-    caps = np.where(incomplete[:, 0], _MISSING_CAP, _NUMBER_CAP)
+    caps = np.where(incomplete[:, 0], MISSING_CAP, NUMBER_CAP)
     views = Views(
         places,
         caps,
@@ -93,24 +92,28 @@ def view(ranked: Ranked, part: slice, data: WeightedRows) -> Views:
     )
     for column in np.flatnonzero(ranked.nominal[part]).tolist():
         codes = np.unique(values[column], return_inverse=True)[1]
-        places[column], caps[column] = _FAR * codes, _CATEGORY_CAP
+        places[column], caps[column] = _FAR * codes, CATEGORY_CAP
         views.straight[column] = views.curved[column] = category_terms(codes, data)
     return views
 
 
 def category_terms(codes: Integers, data: WeightedRows) -> Floats:
     """Give common categories an indicator each; sum up the others by their earlier outcomes."""
-    counts = np.bincount(codes, data.repeats)
-    common = np.argsort(-counts, kind="stable")[: _MOST_INDICATORS if counts.size > 2 else 1]
-    if counts.size > _MOST_INDICATORS:
-        common = common[counts[common] >= _LEAST_SHARE * counts.sum()]
+    counts = np.bincount(codes)
+    common = np.argsort(-counts, kind="stable")[: MOST_INDICATORS if counts.size > 2 else 1]
+    if counts.size > MOST_INDICATORS:
+        common = common[counts[common] >= LEAST_INDICATED_SHARE * counts.sum()]
     terms = (codes == common[:, None]).astype(np.float32) * np.float32(
         2 if counts.size == 2 else 1.5
     )
-    if counts.size > _MOST_INDICATORS:
+    if counts.size > MOST_INDICATORS:
         rest = _earlier_outcomes(codes, data) * ~terms.any(axis=0)
         terms = np.concatenate([terms, rest], dtype=np.float32)
-    return _centred(terms, data)
+    # Rough tests take a column's terms to be unrelated. No ridge fit changes by turning them so.
+    terms = _centred(terms, data)
+    variances, axes = np.linalg.eigh(((terms * data.row_shares) @ terms.T).astype(np.float64))
+    n_axes = max(np.count_nonzero(variances > 1e-5 * variances[-1]), 1)
+    return axes.T[::-1][:n_axes].astype(np.float32) @ terms
 
 
 def _earlier_outcomes(codes: Integers, data: WeightedRows) -> Floats:
@@ -172,3 +175,15 @@ def _orthonormal(bases: list[Floats | Flags], data: WeightedRows) -> tuple[Float
     useful = np.asarray(mixing.any(axis=2))
     useful[:, 0] |= ~useful.any(axis=1)
     return block, useful
+
+
+def _blank_far_off(block: Floats, nominal: Flags) -> None:
+    """Take a code such as -999 for a missing value, or other columns would be kept to cancel it."""
+    ends = np.array([np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)]) / 4
+    with np.errstate(invalid="ignore"):
+        # A far-off value leaves two thirds of the range empty, the middle among them.
+        middle, reach = ends.mean(axis=0)[:, None], (ends[1] - ends[0])[:, None] / 6
+        hollow = ~(np.abs(block[:, :200] / 4 - middle) < reach).any(axis=1)
+    for place in np.flatnonzero(hollow & ~nominal).tolist():
+        if (code := far_off_value(block[place])) is not None:
+            block[place, block[place] == code] = np.nan

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.methods.auto.row_sums import RowSums
 from roughcut.methods.auto.rows import WeightedRows
 
 _MOST_STEPS, _GUIDED_STEPS = 12, 4
@@ -42,8 +41,8 @@ class Fit(NamedTuple):
 class RidgeGLM:
     """The loss of one target. The first row of every design is the unpenalised intercept."""
 
-    def __init__(self, data: WeightedRows, sums: RowSums) -> None:
-        self.data, self.sums = data, sums
+    def __init__(self, data: WeightedRows) -> None:
+        self.data = data
         self._row_weight = data.row_weight.astype(np.float32)
         n_classes = data.n_classes
         self._softmax = n_classes > 2
@@ -80,7 +79,7 @@ class RidgeGLM:
                 rows = slice(_ROUGH_ROWS if n_rough and not exact else n_rows)
                 hessian = self._hessian(curvature[:, rows] * (n_rows / rows.stop), design, penalty)
                 inverse = np.linalg.inv(hessian)
-            slope = self.sums.dots(design, residuals).T - penalty * coefficients
+            slope = residuals @ design.T - penalty * coefficients
             step = self._newton_step(design, predictions, inverse, penalty, slope)
             moved = False
             if np.vdot(slope, step) > _SETTLED * self._dispersion(residuals, len(design)):
@@ -115,29 +114,17 @@ class RidgeGLM:
 
         Also return the slope that they owe to the ridge: any copy of a fitted term would ease it.
         """
-        own = self._weighted_products(fit.curvature, terms)
-        shared = self._weighted_products(fit.curvature, terms, fit.design)
+        own = weighted_products(fit.curvature, terms)
+        shared = weighted_products(fit.curvature, terms, fit.design)
         floor = 1e-4 * np.eye(len(terms)) * own
         nearly_all_ridge = np.diag([0] + [0.95 * self.ridge] * (len(fit.design) - 1))
         unpenalised = fit.hessian - nearly_all_ridge
-        slope = self.sums.dots(fit.design, fit.residuals).T
+        slope = fit.residuals @ fit.design.T
         relief = shared @ np.linalg.solve(unpenalised, slope[:, :, None])
         return own + floor - shared @ fit.inverse @ shared.mT, relief[:, :, 0]
 
-    def held_out(self, fit: Fit, rows: Integers) -> Floats:
-        """Predict each of some rows as if it had been left out, by one Newton step away from it."""
-        design, repeats = fit.design[:, rows], self.data.repeats[rows]
-        reach = np.stack(
-            [(x @ design * design).sum(axis=0) for x in fit.inverse.astype(np.float32)]
-        )
-        leverage = np.minimum(reach * fit.curvature[:, rows] / repeats, 0.9)
-        outputs = fit.coefficients @ design - reach * fit.residuals[:, rows] / repeats / (
-            1 - leverage
-        )
-        return self._link(outputs)[0]
-
     def _hessian(self, curvature: Floats, design: Floats, penalty: Floats) -> Floats:
-        hessian = self._weighted_products(curvature, design)
+        hessian = weighted_products(curvature, design)
         # The relative part keeps float32 rounding from making a collinear design indefinite.
         hessian += np.eye(len(design)) * (penalty + 1e-5 * hessian.diagonal(0, 1, 2))[:, None]
         return hessian
@@ -172,28 +159,7 @@ class RidgeGLM:
         if data.n_classes:
             return 1.0
         freedom = max(data.size - n_terms, data.size / 4)
-        return max(float(residuals[0] ** 2 @ (1 / data.repeats)) / freedom, 1e-6)
-
-    def _weighted_products(
-        self, weights: Floats, left: Floats, right: Floats | None = None
-    ) -> Floats:
-        """Do ``RowSums.products``, less the rows that are sure not to be of an output's class."""
-        if not self._softmax:
-            return self.sums.products(weights, left, right)
-        doubtful = weights > 0.02 * weights.mean(axis=1, keepdims=True)
-        few = 3 * np.count_nonzero(doubtful, axis=1) < weights.shape[1]
-        products = np.empty((len(weights), len(left), len(left if right is None else right)))
-        products[~few] = self.sums.products(weights[~few], left, right)
-
-        def fill(output: int) -> None:
-            rows = np.flatnonzero(doubtful[output])
-            series = (
-                x.take(rows, axis=1) for x in (weights[output, None], left, right) if x is not None
-            )
-            products[output] = self.sums.products(*series)[0]
-
-        self.sums.workers.map(fill, np.flatnonzero(few).tolist(), few.sum() * left.size // 8)
-        return products
+        return max(float(residuals[0] @ residuals[0]) / freedom, 1e-6)
 
     def _newton_step(
         self, design: Floats, predictions: Floats, inverse: Floats, penalty: Floats, slope: Floats
@@ -209,12 +175,23 @@ class RidgeGLM:
                 break
             moved = (direction.astype(np.float32) @ design) * predictions
             moved -= predictions * moved.sum(axis=0)
-            pushed = (
-                self.sums.products(self._row_weight[None], design, moved)[0].T + penalty * direction
-            )
+            pushed = (moved * self._row_weight) @ design.T + penalty * direction
             length = progress / max(float(np.vdot(direction, pushed)), 1e-30)
             step, rest = step + length * direction, rest - length * pushed
             guided = (inverse @ rest[:, :, None])[:, :, 0]
             progress, before = np.vdot(rest, guided), progress
             direction = guided + progress / before * direction
         return step
+
+
+def weighted_products(weights: Floats, left: Floats, right: Floats | None = None) -> Floats:
+    """Return ``left · diag(weights[k]) · rightᵀ`` for each k; ``right`` defaults to ``left``."""
+    products = []
+    for own in weights:
+        # With many classes, most rows are sure not to be of an output's class, and add nothing.
+        doubtful = np.flatnonzero(own > 0.02 * own.mean())
+        rows = doubtful if len(weights) > 2 and 3 * doubtful.size < own.size else slice(own.size)
+        root = np.sqrt(own[rows], dtype=np.float32)
+        scaled = left[:, rows] * root
+        products.append(scaled @ (scaled if right is None else right[:, rows] * root).T)
+    return np.array(products, np.float64)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers
+from roughcut.arrays import Integers
 from roughcut.kernels.workers import Workers, spans
 from roughcut.methods.auto.additive import AdditiveModel, AdditiveState
 from roughcut.methods.auto.features import Ranked, Terms, category_terms, view
@@ -33,17 +33,13 @@ class Models:
         self.data, self.n_columns, self.workers = data, n_columns, workers
         straight = Terms.stack([x for part in views for x in part.straight])
         curved = Terms.stack([x for part in views for x in part.curved])
-        self.straight, self.curved = (AdditiveModel(x, data, workers) for x in (straight, curved))
+        self.straight, self.curved = (AdditiveModel(x, data) for x in (straight, curved))
         places = np.concatenate([part.places for part in views])
         caps = np.concatenate([part.caps for part in views])
         self.neighbours = NeighbourModel(places, caps, data, workers)
         self.empty = State({}, self.straight.state(()), self.curved.state(()))
         self.alone = self.curved.rough_gains(self.empty.curved)
         self.pairs: list[Pair] = []
-
-    def share(self, gain: Floats) -> Floats:
-        """Turn a score test's gain into a share of variance, averaged over classes."""
-        return np.clip(2 * gain / max(self.data.n_classes - 1, 1), 0, 1)
 
     def add_pairs(self, cells: dict[Pair, Integers]) -> None:
         """Let the curved model see pairs of columns, given as each row's cell, as one."""

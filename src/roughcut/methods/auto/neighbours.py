@@ -4,39 +4,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers, place_in_stratum
+from roughcut.arrays import Floats, Integers
 from roughcut.kernels.neighbours import (
     LANES,
     WEIGHT_STEPS,
     draw_neighbours,
-    vote_nearest,
     vote_with_candidates,
 )
 from roughcut.kernels.workers import Workers, spans
 from roughcut.methods.auto.rows import WeightedRows
-from roughcut.prepare.reservoir import share_out
+from roughcut.methods.auto.settings import (
+    LEAST_WEIGHT,
+    LOOSENING,
+    MOST_VOTERS,
+    PRIOR_SHARE,
+    PRIOR_WEIGHT,
+    QUERY_ROWS,
+    VOTING_ROWS,
+)
+from roughcut.prepare.sample import first_of_each
 
-_MOST_ROWS, _MOST_QUERIES, _MOST_DRAWN, _N_NEAREST = 4096, 1500, 320, 31
-_LEAST_WEIGHT = 0.4
 _POWER = 4  # the exponent n of (1 - x/n)^n at the least weight
-# A new column thins every neighbourhood, so it is tried with the present weights this much lower.
-_LOOSENING = 0.8
-# Without it, they are tried from there up: by each of these times each of WEIGHT_STEPS.
+# Without a new column, the loosened weights are raised by each of these times each of WEIGHT_STEPS.
 _TIGHTENINGS = np.linspace(0, 0.15, LANES)
-# The weight of the prior as one more neighbour, and its share of the final probability, which
-# bounds what one mislabelled row can cost.
-_PRIOR_WEIGHT, _PRIOR_SHARE = np.float32(0.05), np.float32(0.2)
 
 
 class NeighbourGains(NamedTuple):
-    """Each candidate's fall in loss per row and best weight; ``noise`` is a typical error.
+    """Each candidate's fall in loss per row and best weight.
 
     ``loss`` is that without a candidate, reached when the present weights are times ``scale``.
     """
 
     gain: Floats
     weight: Floats
-    noise: float
     loss: float
     scale: float
 
@@ -46,32 +46,25 @@ class NeighbourModel:
 
     def __init__(self, places: Floats, caps: Floats, data: WeightedRows, workers: Workers) -> None:
         self._workers, self._caps, self._data = workers, caps, data
-        rows, row_weight = _draw(data, np.arange(data.row_weight.size), data.row_weight, _MOST_ROWS)
-        self.query_rows, query_weight = _draw(data, rows, row_weight, _MOST_QUERIES)
+        rows, row_weight = first_of_each(data.classes, data.row_weight, VOTING_ROWS)
+        queries, query_weight = first_of_each(data.classes[rows], row_weight, QUERY_ROWS)
+        self._prior = _single(data.shares[data.classes[rows[queries]]])
         self.query_shares = _single(query_weight / query_weight.sum())
-        repeats = data.repeats[self.query_rows]
-        self.size = min(data.size, 1 / float(self.query_shares**2 @ (1 / repeats)))
-        # Votes on a class are the noisiest evidence, so on few rows they count for less.
-        self.trust = data.size / (data.size + 150) if data.n_classes else 1.0
+        self.size = min(data.size, 1 / float(self.query_shares @ self.query_shares))
 
         # Sorted by outcome, and drawn by multiples of the golden ratio, which spread evenly,
         # a query's far neighbours are a stratified sample.
         order = np.argsort(data.outcome[rows], kind="stable")
-        self._queries = np.argsort(order)[np.searchsorted(rows, self.query_rows)]
+        self._queries = np.argsort(order)[queries]
         rows, row_weight = rows[order], row_weight[order]
         padding = -rows.size % (4 * LANES)
         self._lots = _single(np.arange(1, 2 * (rows.size + padding) + 1) * 0.6180339887 % 1)
         self._places = np.pad(places.take(rows, axis=1), ((0, 0), (0, padding)))
         self._groups = _single(np.pad(data.groups[rows], (0, padding), constant_values=-1))
-        unit = (row_weight / data.repeats[rows]).mean()
+        unit = row_weight.mean()
         self._rows = _single(np.column_stack([row_weight / unit, data.outcome[rows]]))
-        self._voters = self._rows.T.take(np.arange(self._groups.size), axis=1, mode="clip")
-        self._most_drawn = min(_MOST_DRAWN, self._groups.size + 2)
-
-        own_weight, self._outcome = self._rows[self._queries].T
-        # Natural repeats of a row are its nearest neighbours.
-        self._own_weight = _single(own_weight * (1 - 1 / repeats) * (not data.grouped))
-        self._prior = _single(data.shares[data.classes[self.query_rows]])
+        self._most_drawn = min(MOST_VOTERS, self._groups.size + 2)
+        self._outcome = self._rows[self._queries, 1]
 
     @property
     def cost(self) -> int:
@@ -80,9 +73,9 @@ class NeighbourModel:
 
     def gains(self, weights: dict[int, float], candidates: Integers) -> NeighbourGains:
         """Try each candidate beside the columns that have ``weights``."""
-        space = self._space(weights, _LOOSENING)
+        space = self._space(weights, LOOSENING)
         filled = np.pad(candidates, (0, -candidates.size % LANES))
-        shrink = np.float32(_LEAST_WEIGHT / _POWER)
+        shrink = np.float32(LEAST_WEIGHT / _POWER)
         blocks = self._places[filled].reshape(-1, LANES, self._groups.size).transpose(0, 2, 1)
         blocks = np.multiply(blocks, np.sqrt(shrink), order="C")
         caps = _single(np.append(self._caps[filled] * shrink, _TIGHTENINGS / _POWER))
@@ -111,37 +104,10 @@ class NeighbourModel:
         tried = losses[:-1].transpose(1, 0, 2).reshape(len(WEIGHT_STEPS), -1)[:, : candidates.size]
         return NeighbourGains(
             loss - tried.min(axis=0),
-            _LEAST_WEIGHT * np.take(WEIGHT_STEPS, tried.argmin(axis=0)),
-            0.25 * loss / self.size**0.5,
+            LEAST_WEIGHT * np.take(WEIGHT_STEPS, tried.argmin(axis=0)),
             loss,
-            _LOOSENING * (1 + _TIGHTENINGS[lane] * WEIGHT_STEPS[step]),
+            LOOSENING * (1 + _TIGHTENINGS[lane] * WEIGHT_STEPS[step]),
         )
-
-    def predict(self, weights: dict[int, float]) -> Floats:
-        """Predict queries from their nearest rows: a number, class 1 of two, or each class."""
-        space, n_classes = self._space(weights, 1.0), self._data.n_classes
-        votes = np.zeros((self._queries.size, n_classes or 2), np.float32)
-        n_nearest = int(np.clip(len(self._rows) // 4, 2, _N_NEAREST))
-        row_weights, outcomes = self._voters
-
-        def vote(part: slice) -> None:
-            vote_nearest(
-                *space,
-                row_weights,
-                outcomes,
-                self._queries[part],
-                n_nearest,
-                n_classes > 0,
-                votes[part],
-            )
-
-        self._workers.map(vote, spans(len(votes), 256), len(votes) * space[0].size // 8)
-        if not n_classes:
-            total = votes[:, 1] + self._own_weight * self._outcome
-            return (total / (votes[:, 0] + self._own_weight + 1e-9))[None]
-        votes[np.arange(len(votes)), self._outcome.astype(np.intp)] += self._own_weight
-        votes += 1e-9 * self._data.shares
-        return (votes.T / votes.sum(axis=1))[int(n_classes == 2) :]
 
     def _space(self, weights: dict[int, float], scale: float) -> tuple[Floats, Floats, Floats]:
         metric = np.array([[scale * weights[column], self._caps[column]] for column in weights])
@@ -149,24 +115,12 @@ class NeighbourModel:
 
     def _losses(self, votes: Floats, part: slice) -> Floats:
         """Turn votes into each query's loss: queries x blocks x weight steps x lanes."""
-        own, outcome, prior = (
-            x[part, None, None, None] for x in (self._own_weight, self._outcome, self._prior)
-        )
-        weights = votes[:, :, :, 0] + (own + _PRIOR_WEIGHT)
+        outcome, prior = (x[part, None, None, None] for x in (self._outcome, self._prior))
+        weights = votes[:, :, :, 0] + PRIOR_WEIGHT
         if not self._data.n_classes:
-            return ((votes[:, :, :, 1] + own * outcome) / weights - outcome) ** 2 / 2
-        share = (votes[:, :, :, 1] + (own + _PRIOR_WEIGHT * prior)) / weights
-        return -np.log((1 - _PRIOR_SHARE) * share + _PRIOR_SHARE * prior)
-
-
-def _draw(
-    data: WeightedRows, rows: Integers, row_weight: Floats, most: int
-) -> tuple[Integers, Floats]:
-    """Take the first rows of each class, rare classes whole, and weigh them for the rest."""
-    classes = data.classes[rows]
-    drawn = place_in_stratum(classes) < share_out(np.bincount(classes), most)[classes]
-    whole, part = np.bincount(classes, row_weight), np.bincount(classes, row_weight * drawn)
-    return rows[drawn], (row_weight * whole[classes] / part[classes])[drawn]
+            return (votes[:, :, :, 1] / weights - outcome) ** 2 / 2
+        share = (votes[:, :, :, 1] + PRIOR_WEIGHT * prior) / weights
+        return -np.log((1 - PRIOR_SHARE) * share + PRIOR_SHARE * prior)
 
 
 def _single(values: Floats | Integers) -> Floats:

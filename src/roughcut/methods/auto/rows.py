@@ -1,4 +1,4 @@
-"""The sampled rows as evidence: what each weighs, and which rows may not judge each other."""
+"""The rows of the quick search: their outcomes, weights and groups."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,53 +7,41 @@ from typing import Self
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.prepare.repeats import natural_repeats
-from roughcut.prepare.sample import Sample
-from roughcut.table.schema import REGRESSION
-from roughcut.table.table import GROUP, TARGET
+from roughcut.prepare.values import is_heavy_tailed, normal_scores
+from roughcut.table.table import GROUP, TARGET, MemoryTable
 
 
 @dataclass(frozen=True)
 class WeightedRows:
     """``outcome`` is a class number, or the standardised numeric target if ``n_classes`` is 0.
 
-    A row is ``repeats`` independent rows and weighs ``weight`` in all. Weights are scaled so that
-    sums over them vary as sums over that many unweighted rows would.
+    Weights are scaled so that sums over them vary as sums over that many unweighted rows would.
+    Unless the rows are ``grouped``, each is a group of its own.
     """
 
     outcome: Floats
     n_classes: int
     row_weight: Floats
-    repeats: Floats
     groups: Integers
     grouped: bool
 
     @classmethod
-    def of(cls, sample: Sample, columns: Integers) -> Self:
-        """Weigh a sample that was drawn by ``columns``."""
-        table = sample.table
+    def of(cls, table: MemoryTable) -> Self:
+        """Weigh rows that come in random order."""
         assert table.target is not None
-        repeats = natural_repeats(sample, columns)
-        row_weight = repeats * sample.weight / sample.weight.max() * sample.stands_for
-        outcome = table.values([TARGET])[0]
-        n_classes = len(table.target.classes)
-        if table.target.task == REGRESSION:
-            outcome = _standardised(outcome, row_weight)
-            surprise = np.ones(row_weight.size)
+        weights, outcome = table.row_weights(), table.values([TARGET])[0]
+        if n_classes := len(table.target.classes):
+            shares = np.bincount(table.classes(), weights, n_classes) / weights.sum()
+            surprise = 1 - 2 * shares[table.classes()] + shares @ shares + 1e-12
         else:
-            shares = np.bincount(outcome.astype(np.intp), row_weight, n_classes) / row_weight.sum()
-            surprise = 1 - 2 * shares[outcome.astype(np.intp)] + shares @ shares + 1e-12
-        row_weight *= (row_weight @ surprise) / (row_weight**2 / repeats @ surprise)
+            outcome, surprise = _standardised(outcome, weights), np.ones(weights.size)
+        weights *= (weights @ surprise) / (weights**2 @ surprise)
+        groups = np.arange(weights.size)
         if table.has(GROUP):
-            labels = table.groups()
-        else:
-            labels = np.where(
-                repeats > 1, np.arange(row_weight.size, dtype=np.uint64), sample.identity
-            )
-        groups = np.unique(labels, return_inverse=True)[1]
-        # Labels and hashes may both run with the target; the order of groups must not.
+            groups = np.unique(table.groups(), return_inverse=True)[1]
+        # Labels may run with the target; the order of groups must not.
         groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
-        return cls(outcome, n_classes, row_weight, repeats, groups, table.has(GROUP))
+        return cls(outcome, n_classes, weights, groups, table.has(GROUP))
 
     @cached_property
     def classes(self) -> Integers:
@@ -63,7 +51,7 @@ class WeightedRows:
     @cached_property
     def shares(self) -> Floats:
         """Return each class's share of the weight."""
-        return np.bincount(self.classes, self.row_weight, self.n_classes) / self.row_weight.sum()
+        return np.bincount(self.classes, self.row_weight, self.n_classes) / self.size
 
     @cached_property
     def row_shares(self) -> Floats:
@@ -85,22 +73,19 @@ class WeightedRows:
         """Return the correlation of each series of centred ``values`` between rows of a group."""
         order = np.argsort(self.groups, kind="stable")
         firsts = np.flatnonzero(np.diff(self.groups[order], prepend=-1))
-        sums = np.add.reduceat(values[:, order] * self.repeats[order], firsts, axis=1)
-        squares = values**2 @ self.repeats + 1e-12
+        sums = np.add.reduceat(values[:, order], firsts, axis=1)
+        squares = np.vecdot(values, values) + 1e-12
         return np.clip((np.vecdot(sums, sums) / squares - 1) / max(self.mates, 1e-9), 0, 1)
 
     @cached_property
     def mates(self) -> float:
         """Return how many other rows share a row's group, on average."""
-        sizes = np.bincount(self.groups, self.repeats)
-        return float(sizes @ sizes / sizes.sum() - 1) if self.grouped else 0.0
+        sizes = np.bincount(self.groups)
+        return float(sizes @ sizes / sizes.sum() - 1)
 
 
-def _standardised(values: Floats, row_weight: Floats) -> Floats:
-    """Scale to unit variance, after drawing in the few wild values that would decide alone."""
+def _standardised(values: Floats, weights: Floats) -> Floats:
+    values = normal_scores(values) if is_heavy_tailed(values) else values
     values = values / (np.abs(values).max() or 1)
-    low, high = np.quantile(values, [0.02, 0.98])
-    if high > low:
-        values = np.clip(values, 2 * low - high, 2 * high - low)
-    values = values - np.average(values, weights=row_weight)
-    return values / (np.sqrt(np.average(values**2, weights=row_weight)) or 1)
+    values = values - np.average(values, weights=weights)
+    return values / (np.sqrt(np.average(values**2, weights=weights)) or 1)

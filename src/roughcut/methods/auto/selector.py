@@ -1,6 +1,7 @@
 """The default selector."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 from typing import Any, Self
@@ -8,58 +9,71 @@ from typing import Any, Self
 import numpy as np
 
 from roughcut.docstrings import documented
-from roughcut.errors import check_between
+from roughcut.errors import InputError, check_between, check_choice
 from roughcut.kernels.workers import serial_blas
-from roughcut.methods.auto.contrasts import find_contrasts
-from roughcut.methods.auto.curve import size_curve
-from roughcut.methods.auto.features import Ranked
-from roughcut.methods.auto.leaks import leak_warnings
-from roughcut.methods.auto.models import Models
-from roughcut.methods.auto.prefilter import Prefilter
-from roughcut.methods.auto.rows import WeightedRows
-from roughcut.methods.auto.search import OUT_OF_TIME, QuickSearch
-from roughcut.methods.auto.stopping import StoppingRule
+from roughcut.methods.auto.procedure import Procedure
+from roughcut.methods.auto.search import OUT_OF_TIME
+from roughcut.methods.auto.settings import (
+    LEAST_VERIFIED_ROWS,
+    MOST_VERIFIED_CLASSES,
+    MOST_VERIFIED_ROWS,
+    SEARCHED_ROWS,
+    VERIFIED_CELLS,
+)
 from roughcut.methods.auto.verdicts import column_verdicts
+from roughcut.methods.auto.verify import allowed_loss
 from roughcut.methods.base import Selector
 from roughcut.methods.search import Outcome, Problem
-from roughcut.prepare.sample import draw_sample, seed_of
+from roughcut.prepare.dependence import date_columns, with_dependence
+from roughcut.prepare.drift import drift_messages
+from roughcut.prepare.repeats import observations
+from roughcut.prepare.sample import first_rows
+from roughcut.prepare.values import is_heavy_tailed, normal_scores
 from roughcut.progress import advance
-from roughcut.table.table import Table
-
-MOST_ROWS = 10_000
+from roughcut.results.selection import Holdout, SizeCurve
+from roughcut.scoring.metrics import choose_metric
+from roughcut.scoring.models import choose_model
+from roughcut.sources.cells.traits import TIME
+from roughcut.table.table import TARGET, MemoryTable, Table, all_rows
 
 
 @documented
 class AutoSelector(Selector):
     """Choose the few columns that carry the signal, and find how many those are.
 
-    A column is judged by what it adds, for rows left out, to a linear model, a curved additive
-    model and a vote of neighbours. Pairs that only work together are found from counts.
+    A quick search proposes columns. A model then checks them against all columns on held-out rows;
+    the selection grows until the loss is within ``tolerance``, and what is not needed is pruned.
 
     Parameters
     ----------
     n_features : int, optional
-        How many columns to keep. By default the search stops when nothing is significant, which
-        may be at once.
-    task : {"auto", "classification", "regression"}, default="auto"
-        By default it is read from the target, and stated in ``result_.task``.
+        How many columns to keep. By default as many as are needed, which may be none.
+    model : {"boosted", "linear"} or scikit-learn estimator, optional
+        The model that the selection is to serve. By default boosted trees.
+    scoring : str or callable, optional
+        A scikit-learn scorer or its name. By default AUC for two classes, accuracy for more, and
+        R² for a numeric target.
+    tolerance : "auto" or float, default="auto"
+        The score that may be given up, in the metric's units. ``"auto"`` is 0.002, or a twentieth
+        of what the best score lacks if that is less.
+    verify : bool, default=True
+        If false, the quick search's answer is returned, without any score.
     time_limit : float, optional
         Seconds after which the search returns the best so far, with a warning.
-    random_state : int, default=0
-        Seeds the sample that stands for a large table.
 
     Attributes
     ----------
     selected_ : list
         The kept columns, best first.
     result_ : Selection
-        Verdicts, the size curve, why the search stopped, and warnings of leaks.
+        The verdicts, the ``holdout`` scores, the ``curve`` by size, and suspected ``leaks``.
 
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(500, 30))
-    >>> sorted(AutoSelector().fit(X, (X[:, 3] > 0) ^ (X[:, 17] > 0)).selected_)
-    [3, 17]
+    >>> selector = AutoSelector().fit(X, (X[:, 3] > 0) ^ (X[:, 17] > 0))
+    >>> sorted(selector.selected_), selector.result_.holdout.kept > 0.9
+    ([3, 17], True)
     """
 
     _streams = True
@@ -68,6 +82,10 @@ class AutoSelector(Selector):
         self,
         n_features: int | None = None,
         *,
+        model: Any = None,
+        scoring: Any = None,
+        tolerance: float | str = "auto",
+        verify: bool = True,
         min_features: int = 0,
         keep: Any = None,
         exclude: Any = None,
@@ -79,6 +97,10 @@ class AutoSelector(Selector):
         random_state: int = 0,
     ) -> None:
         self.n_features = n_features
+        self.model = model
+        self.scoring = scoring
+        self.tolerance = tolerance
+        self.verify = verify
         self.min_features = min_features
         self.keep = keep
         self.exclude = exclude
@@ -89,7 +111,9 @@ class AutoSelector(Selector):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
         """Choose columns of a table.
 
         Returns
@@ -97,59 +121,116 @@ class AutoSelector(Selector):
         self
             The fitted estimator.
         """
-        return self._fit(X, y, sample_weight=sample_weight, groups=groups)
+        return self._fit(X, y, sample_weight=sample_weight, groups=groups, time=time)
 
-    def fit_table(self, table: Table) -> Self:
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_choice("verify", self.verify, (True, False))
         if self.time_limit is not None:
             check_between("time_limit", self.time_limit, 0, math.inf)
+        if self.tolerance != "auto":
+            check_between("tolerance", self.tolerance, 0, math.inf)
+        wishes = self.model is not None, self.scoring is not None, self.tolerance != "auto"
+        if not self.verify and any(wishes):
+            raise InputError(
+                "model, scoring and tolerance steer the verification, so they cannot go with "
+                "verify=False (--quick)."
+            )
+
+    def _sample_rows(self, table: Table, n_columns: int) -> int:
+        if not self.verify:
+            return SEARCHED_ROWS
+        cells_per_row = max(n_columns, 1) * max(table.class_sizes.size // 3, 1)
+        return int(
+            np.clip(VERIFIED_CELLS // cells_per_row, LEAST_VERIFIED_ROWS, MOST_VERIFIED_ROWS)
+        )
+
+    def _on_evidence(
+        self, problem: Problem
+    ) -> tuple[Callable[[Problem], Outcome], MemoryTable | None]:
+        table, columns = problem.table, problem.columns
         self._deadline = monotonic() + (math.inf if self.time_limit is None else self.time_limit)
-        return super().fit_table(table)
+        if not columns.size:
+            return self._select_any, None
+        advance("Sampling rows")
+        most_rows = self._sample_rows(table, columns.size)
+        rows, positions = observations(table, columns, most_rows, self._seed)
+        table.note("the choice of columns and its scores", rows.n_rows)
+        notes: list[str] = []
+        warnings: list[str] = []
+        if rows.n_rows >= most_rows - rows.class_sizes.size < table.n_rows and not table.notes:
+            notes.append(f"The choice rests on a sample of {rows.n_rows:,} rows, drawn from all.")
+        if not self._independent_rows:
+            rows, warnings = with_dependence(rows, columns, positions)
+
+        def select(asked: Problem) -> Outcome:
+            with serial_blas():
+                outcome = self._select_any(replace(asked, table=rows))
+            outcome.notes[:0], outcome.warnings[:0] = notes, warnings
+            return outcome
+
+        return select, first_rows(rows, SEARCHED_ROWS)
 
     def _select(self, problem: Problem) -> Outcome:
-        table = problem.table
-        assert table.target is not None
-        advance("Sampling rows")
-        # The models keep a number for each row and class.
-        most_rows = int(
-            np.clip(10 * MOST_ROWS // max(len(table.target.classes), 1), 4096, MOST_ROWS)
+        rows, notes = all_rows(problem.table), []
+        assert rows.target is not None
+        model, metric = (
+            choose_model(rows.target, self.model),
+            choose_metric(rows.target, self.scoring),
         )
-        sample = draw_sample(
-            table, problem.columns, most_rows, seed_of(self.random_state), by_class=True
-        )
-        table.note("the choice of columns and its scores", int(sample.copies.sum()))
-        data = WeightedRows.of(sample, problem.columns)
-        prefilter = Prefilter(problem, sample.table, data.repeats)
-        inner = replace(
-            problem,
-            table=sample.table,
-            columns=problem.columns[prefilter.places],
-            required=np.searchsorted(prefilter.places, problem.required).tolist(),
-        )
-        names = [inner.name(place) for place in range(prefilter.places.size)]
-        with serial_blas():
-            ranked = Ranked.of(sample.table, inner.columns)
-            models = Models(ranked, data, table.workers)
-            models.add_pairs(prefilter.pairs() | find_contrasts(models, ranked))
-            rule = StoppingRule(models, problem.columns.size)
-            search = QuickSearch(models, prefilter, rule, self._deadline)
-            path = search.run(inner)
-            cut_short = path.stop == OUT_OF_TIME or len(path.kept) == problem.n_features
-            scored = column_verdicts(
-                models, search.states[-1], path, names, rule.alpha, cut_short=cut_short
-            )
-            curve = size_curve(models, ranked, search.states)
-        warnings = leak_warnings(ranked, data, models.alone.gain, names)
-        notes = list(prefilter.notes)
-        if (sample.stands_for > 1).any() and not table.notes:
-            notes.append(
-                f"Scores come from a sample of {sample.table.n_rows:,} rows, drawn from all."
-            )
-        return Outcome(
-            prefilter.places[path.kept].tolist(),
-            prefilter.verdicts(scored, rule.alpha),
+        name, outcomes = metric.name, rows.values([TARGET])[0]
+        own_aim = model is not None or self.scoring is not None
+        if not (rows.target.classes or own_aim) and is_heavy_tailed(outcomes):
+            rows, name = rows.with_row_data(TARGET, normal_scores(outcomes)), f"{name} of ranks"
+            notes.append("A few rows hold most of the target's variance, so its ranks were used.")
+        tolerance = None if self.tolerance == "auto" else float(self.tolerance)
+        procedure = Procedure(problem, model, metric, tolerance, self._deadline, self._seed)
+        too_many = model is None and rows.class_sizes.size > MOST_VERIFIED_CLASSES
+        if self.verify and not too_many:
+            answer, scores = procedure.verified(rows)
+        else:
+            answer, scores = procedure.quick(rows), None
+        capped = answer.stop == OUT_OF_TIME or len(answer.kept) == problem.n_features
+        places = {column: place for place, column in enumerate(problem.columns.tolist())}
+        outcome = Outcome(
+            [places[column] for column in answer.kept],
+            column_verdicts(problem, answer, cut_short=capped),
             "gain",
-            path.stop,
-            notes,
-            warnings + [OUT_OF_TIME] * (path.stop == OUT_OF_TIME),
-            curve=curve,
+            answer.stop,
+            notes + (answer.search.prefilter.notes if answer.search else []),
+            [OUT_OF_TIME] * (answer.stop == OUT_OF_TIME),
         )
+        if scores:
+            kept, none = scores.by_size[-1], scores.by_size[0]
+            outcome.curve = SizeCurve(name, scores.by_size, scores.all)
+            outcome.holdout = Holdout(name, kept, scores.all, none, *scores[2:])
+            allowed = allowed_loss(tolerance, metric, scores.all)
+            _say_shortfall(outcome, outcome.holdout, allowed, capped=capped)
+            if (n_compared := len(procedure.reference(answer, problem.columns))) < len(places):
+                outcome.notes.append(f"The score of all columns is that of those {n_compared:,}.")
+        elif self.verify:
+            cause = (
+                f"over {MOST_VERIFIED_CLASSES} classes" if too_many else "too few rows to hold out"
+            )
+            outcome.notes.append(f"The selection was not verified: there are {cause}.")
+        _say_drift(outcome, problem, answer.kept)
+        return outcome
+
+
+def _say_shortfall(outcome: Outcome, holdout: Holdout, allowed: float, *, capped: bool) -> None:
+    loss = holdout.all - holdout.kept
+    if loss > allowed + (0 if capped else 2 * (holdout.standard_error or math.inf)):
+        asked_for = capped and outcome.stop != OUT_OF_TIME
+        (outcome.notes if asked_for else outcome.warnings).append(
+            f"On held-out rows the selection's {holdout.metric} is {loss:.3g} below that of all "
+            f"columns, where the tolerance is {allowed:.2g}."
+        )
+
+
+def _say_drift(outcome: Outcome, problem: Problem, kept: list[int]) -> None:
+    rows = first_rows(all_rows(problem.table), LEAST_VERIFIED_ROWS)
+    if rows.has(TIME):
+        outcome.warnings += drift_messages(rows, kept, TIME, "time")
+        return
+    for date in date_columns(rows, problem.columns):
+        outcome.notes += drift_messages(rows, kept, date, repr(rows.schema.names[date]))

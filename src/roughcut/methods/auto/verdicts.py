@@ -1,100 +1,128 @@
-"""Says why each judged column stayed or went."""
+"""Says why each column stayed or went."""
+
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from roughcut.arrays import Floats, Integers
+from roughcut.arrays import Floats
 from roughcut.kernels.workers import spans
-from roughcut.methods.auto.models import Models, State
-from roughcut.methods.search import Path
+from roughcut.measures.significance import bonferroni, discoveries
+from roughcut.methods.auto.features import Ranked, view
+from roughcut.methods.auto.procedure import Answer
+from roughcut.methods.auto.search import QuickSearch
+from roughcut.methods.auto.settings import COVERED_SHARE, MIN_GAIN
+from roughcut.methods.auto.shares import LeastSquares
+from roughcut.methods.search import Problem
+from roughcut.prepare.clustered import UNPROVEN
 from roughcut.results.selection import Reason, Verdict
-from roughcut.table.schema import Name
 
-# A column that shares this much with a kept one is its proxy, whatever it says alone.
-_PROXY = 0.5
-_TESTED_TOGETHER = 16
+_COMPARED_TOGETHER = 256
 
 
-def column_verdicts(
-    models: Models, state: State, path: Path, names: list[Name], alpha: float, *, cut_short: bool
-) -> list[Verdict]:
-    """Give a verdict on each of the models' columns. Figures are shares of variance."""
-    count = models.n_columns
-    alone = models.share(models.alone.gain)
-    beside = models.curved.rough_gains(state.curved)
-    adds, helps = models.share(beside.gain), beside.p_value[:count] < alpha
-    covers, overlaps = _closest(models, list(state.weights))
-    # To the rough test a proxy seems to help, since it eases the ridge.
-    proxies = np.flatnonzero(helps & (overlaps > _PROXY))
-    for part in spans(proxies.size, _TESTED_TOGETHER):
-        helps[proxies[part]] = models.curved.gains(state.curved, proxies[part]).p_value < alpha
-    adds[proxies] *= helps[proxies]
-    for joint, pair in enumerate(models.pairs, start=count):
-        if beside.p_value[joint] * count < alpha:
-            helps[list(pair)] = True
-            adds[list(pair)] = np.maximum(adds[list(pair)], adds[joint])
-    relevant = models.alone.p_value < alpha
-    scores = dict(zip(path.kept, path.scores, strict=True))
-
-    def verdict(column: int) -> Verdict:
-        own, added = float(alone[column]), float(adds[column])
-        if column in scores:
-            note = f"It explains {_percent(scores[column])} beyond the columns before it."
-            for pair in models.pairs:
-                if column in pair and {*pair} <= scores.keys() and not relevant[column]:
-                    note = f"It is informative about the target together with {
-                        names[sum(pair) - column]!r
-                    }."
-            return Verdict(Reason.SELECTED, note, scores[column])
-        covered = overlaps[column] > _PROXY or (relevant[column] and added < own / 2)
-        if cut_short and (helps[column] or (relevant[column] and not covered)):
-            note = f"It would explain {_percent(added)} more, but the search ended before its turn."
-            return Verdict(Reason.OVER_LIMIT, note, own)
-        if covered and state.weights:
-            cover = int(covers[column])
-            note = (
-                f"It explains {_percent(own)} alone but {_percent(added)} beside the kept columns; "
-                f"{names[cover]!r} holds {overlaps[column]:.0%} of what it says."
-            )
-            return Verdict(Reason.REDUNDANT, note, own, cover)
-        if helps[column] or relevant[column]:
-            return Verdict(
-                Reason.IRRELEVANT,
-                f"It would explain {_percent(added)} more, too little to keep.",
-                own,
-            )
-        return Verdict(
-            Reason.IRRELEVANT,
-            f"It explains {_percent(own)} of the target, no more than chance.",
-            own,
-        )
-
-    return [verdict(column) for column in range(count)]
+def column_verdicts(problem: Problem, answer: Answer, *, cut_short: bool) -> list[Verdict]:
+    """Give a verdict on each of the problem's columns. Figures are shares of variance."""
+    verdicts = dict.fromkeys(problem.columns.tolist(), Verdict(Reason.IRRELEVANT, UNPROVEN))
+    if search := answer.search:
+        counted = search.prefilter.counted
+        # Counts know no groups, but they have seen rows that the search has not.
+        p_values = counted.p_value if not search.models.data.grouped else np.ones(counted.bits.size)
+        proven = discoveries(p_values, bonferroni(p_values.size))
+        shares = np.maximum(counted.excess, 0) / max(counted.open_bits, 1e-12)
+        by_counts = map(cache(_by_counts), shares.tolist(), proven.tolist())
+        verdicts.update(zip(answer.eligible.tolist(), by_counts, strict=True))
+        verdicts |= _by_terms(search, answer.kept, set(answer.eligible[proven].tolist()), cut_short)
+    places = {column: place for place, column in enumerate(verdicts)}
+    return [
+        x if x.covered_by is None else x._replace(covered_by=places[x.covered_by])
+        for x in verdicts.values()
+    ]
 
 
-def _closest(models: Models, kept: list[int]) -> tuple[Integers, Floats]:
-    """Find the kept column that best predicts each column's own fit to the target, and its R²."""
-    model, count = models.curved, models.n_columns
-    if not kept:
-        return np.zeros(count, np.intp), np.zeros(count)
-    starts = model.terms.starts
-    slopes = models.empty.curved.fit.residuals @ model.terms.values.T / model.variances
-    # A column that says nothing alone has no fit to speak of; its first term stands in.
-    silent = np.repeat(
-        np.append(models.alone.p_value, np.ones(len(models.pairs))) > 0.01, np.diff(starts)
-    )
-    first = np.isin(np.arange(starts[-1]), starts)
-    slopes = np.where(silent, first, slopes)
-    fitted = np.add.reduceat((slopes**2).sum(axis=0) * model.variances, starts[:-1])
-    shares = np.zeros((len(kept), count))
-    for number, column in enumerate(kept):
-        shared = model.covariances(column).astype(np.float64)
-        inverse = np.linalg.pinv(shared[model.owned((column,))], rcond=1e-5, hermitian=True)
-        for output in slopes:
-            along = np.add.reduceat(shared * output[:, None], starts[:-1])[:count]
-            shares[number] += np.vecdot(along @ inverse, along)
-    return np.array(kept)[shares.argmax(axis=0)], np.minimum(
-        shares.max(axis=0) / fitted[:count].clip(1e-300), 1
-    )
+def _by_counts(share: float, significant: bool) -> Verdict:
+    """Assess a column by counts alone. Those of a short table share a few scores."""
+    reason, why = Reason.IRRELEVANT, "which is not significant"
+    if significant:
+        reason, why = Reason.WEAK, "less than the columns that were searched"
+    return Verdict(reason, f"It holds {_percent(share)} of the target's entropy, {why}.", share)
+
+
+def _by_terms(
+    search: QuickSearch, kept: list[int], proven: set[int], cut_short: bool
+) -> dict[int, Verdict]:
+    models, names, seen = search.models, search.sample.schema.names, search.seen.tolist()
+    squares, alpha = LeastSquares(models.data), bonferroni(len(seen))
+    bases = _bases(search, squares, kept)
+    added, residuals = squares.in_turn([bases[column] for column in kept])
+    dropped = [column for column in seen if column not in kept]
+    alone = {column: squares.explained(bases[column], squares.target) for column in seen}
+    straight = models.straight.rough_gains(models.empty.straight).p_value
+    tested = discoveries(2 * np.minimum(models.alone.p_value, straight), alpha)
+    proven = proven | set(search.seen[tested].tolist())
+    partners = {seen[x]: seen[y] for pair in models.pairs for x, y in (pair, pair[::-1])}
+
+    verdicts = {}
+    for column, share in zip(kept, added, strict=True):
+        note = f"It explains {_percent(share)} beyond the columns before it."
+        if column not in proven and share < MIN_GAIN:
+            note = "It adds little to an additive model, but helped in the search."
+        if column not in proven and partners.get(column, -1) in kept:
+            note = f"It is informative together with {names[partners[column]]!r}."
+        verdicts[column] = Verdict(Reason.SELECTED, note, share)
+    for part in spans(len(dropped), _COMPARED_TOGETHER):
+        fits = [_main(squares.fitted(bases[x], squares.target)) for x in dropped[part]]
+        series = np.array([fit for fit, _ in fits])
+        held = np.array([squares.held(bases[column], series) for column in kept])
+        for at, column in enumerate(dropped[part]):
+            own, beside = alone[column].share, squares.explained(bases[column], residuals)
+            helps = beside.p_value < alpha or column in partners
+            figures = f"It explains {_percent(own)} alone"
+            if kept:
+                figures += f", and {_percent(beside.share)} more in the kept columns' residuals"
+                closest = int(held[:, 0, at].argmax())
+                overlap, p_value = held[closest, :, at]
+                fit, output = fits[at]
+                through_kept = 1 - (fit @ residuals[output]) / (fit @ fit + 1e-30)
+                linked = column in proven and p_value < alpha / len(kept)
+                covered = overlap > COVERED_SHARE or (linked and through_kept > COVERED_SHARE)
+                if covered and not (cut_short and beside.p_value < alpha):
+                    cover = kept[closest]
+                    note = f"{figures}; {names[cover]!r} shares {_percent(overlap)} of its effect."
+                    verdicts[column] = Verdict(Reason.REDUNDANT, note, own, cover)
+                    continue
+            if not helps and column not in proven:
+                note = f"It explains {_percent(own)} of the target, which is not significant."
+                verdicts[column] = Verdict(Reason.IRRELEVANT, note, own)
+            elif cut_short:
+                note = f"{figures}, but the search ended before its turn."
+                verdicts[column] = Verdict(Reason.OVER_LIMIT, note, own)
+            else:
+                verdicts[column] = Verdict(Reason.WEAK, f"{figures}: too little to keep.", own)
+    return verdicts
+
+
+def _bases(search: QuickSearch, squares: LeastSquares, kept: list[int]) -> dict[int, Any]:
+    """Return the basis of each column that the search saw, or that was kept in spite of that."""
+    models, sample = search.models, search.sample
+    terms = {
+        column: [x.terms.values[x.owned((place,))] for x in (models.straight, models.curved)]
+        for place, column in enumerate(search.seen.tolist())
+    }
+    for column in set(kept) - terms.keys():
+        views = view(Ranked.of(sample, np.array([column])), slice(1), models.data)
+        terms[column] = views.straight + views.curved
+    return {
+        column: squares.of_labels(sample.values([column])[0])
+        if sample.schema.nominal[column]
+        else squares.of_terms(np.vstack(terms.pop(column)))
+        for column in list(terms)
+    }
+
+
+def _main(fitted: Floats) -> tuple[Floats, int]:
+    """Return a column's fit to the class that it explains most of, and that class."""
+    output = int(np.vecdot(fitted, fitted).argmax())
+    return fitted[output], output
 
 
 def _percent(share: float) -> str:

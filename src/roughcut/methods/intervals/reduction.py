@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughcut.arrays import Integers
 from roughcut.methods.intervals.model import PatternModel
 from roughcut.methods.intervals.relevance import Intervals, Relevance
 from roughcut.methods.search import TIE, Problem
@@ -40,9 +41,9 @@ def reduce_columns(
 
     If no φ gets there, all columns stay.
     """
-    table = _bounded_rows(problem, seed)
+    table, positions = _bounded_rows(problem, seed)
     classes, n_classes = class_codes(table)
-    units = Units.of(table)
+    units = Units.of(table, positions)
     folds = units.folds(max(2, min(_N_FOLDS, units.strata.size)), seed)
 
     @cache
@@ -75,10 +76,11 @@ def reduce_columns(
         relevance = lowered
 
 
-def _bounded_rows(problem: Problem, seed: int) -> MemoryTable:
-    """Draw rows by their content, repeating each in proportion to its copies."""
+def _bounded_rows(problem: Problem, seed: int) -> tuple[MemoryTable, Integers]:
+    """Draw rows by their content, repeating each in proportion to its copies. Add positions."""
     sample = draw_sample(problem.table, problem.columns, _MOST_ROWS, seed)
     problem.table.note("held-out accuracy", int(sample.copies.sum()))
     thinned = np.cumsum(sample.copies) * min(1, _MOST_ROWS / sample.copies.sum())
     copies = np.diff(np.round(thinned), prepend=0).astype(np.intp)
-    return sample.table.take(np.repeat(np.arange(copies.size), copies))
+    rows = np.repeat(np.arange(copies.size), copies)
+    return sample.table.take(rows), sample.positions_of(rows, problem.table.n_rows)

@@ -38,14 +38,13 @@ def check_width(n_columns: int) -> None:
 
 
 def correlations(
-    table: Table, scaled: Scaled, mean: Floats, squares: Floats, median: Floats, ready: Floats
+    table: Table, scaled: Scaled, mean: Floats, squares: Floats, median: Floats
 ) -> Correlations:
     """Correlate each pair over the rows that have both. A pair without an r is skipped.
 
     ``squares`` holds each scaled column's sum of squares about its ``mean``. Pairs with missing
     values are summed about the ``median``, since the outlier that moves a mean may not be in their
-    rows. ``ready`` holds the products of all pairs if an earlier pass summed them, and else is
-    empty.
+    rows.
     """
     tiles = spans(mean.size, _TILE)
     sums, partners = np.zeros(mean.size), np.zeros(mean.size)
@@ -56,9 +55,7 @@ def correlations(
         both, width = scaled.subset(places), left.stop - left.start
         missing = bool((both.present < table.n_rows).any())
         multiply = partial(_products, both, (median if missing else mean)[places], width, missing)
-        products = (
-            ready[None] if ready.size else both.fold(table, "Correlating columns", multiply, add)
-        )
+        products = both.fold(table, "Correlating columns", multiply, add)
         if missing:
             r = _over_shared_rows(*products)
         else:

@@ -9,7 +9,6 @@ import numpy as np
 from roughcut.arrays import Floats, Integers
 from roughcut.docstrings import documented
 from roughcut.kernels.moments import add_histograms, central_sums
-from roughcut.kernels.products import add_products
 from roughcut.kernels.workers import Workers, spans
 from roughcut.measures.information import count_log_count
 from roughcut.methods.metafeature.correlation import Correlations, check_width, correlations
@@ -22,8 +21,6 @@ from roughcut.table.table import Table
 METAFEATURES = ("skew", "kurtosis", "cv", "entropy", "correlation")
 
 _GROUP_COLUMNS = 512
-# So few columns without missing values are correlated in the pass that sums their moments.
-_MOST_NARROW = 100
 
 
 @documented
@@ -83,12 +80,9 @@ class Measured:
         self._n_bins = np.sqrt(scaled.present).astype(np.int64)
         self._groups = spans(scaled.columns.size, _GROUP_COLUMNS)
         self._missing = bool((scaled.present < table.n_rows).any())
-        narrow = scaled.columns.size <= _MOST_NARROW and not self._missing
-        self._paired = narrow and "correlation" in wanted
         width = 0 if set(wanted) <= {"skew", "kurtosis"} else int(self._n_bins.max()) + 1
         sums, counts = zip(*(self._profile(group, width) for group in self._groups), strict=True)
-        moments, self._products = np.split(np.concatenate(sums, axis=1), [5])
-        _, self.mean, self._squares, self._cubes, self._fourths = moments
+        _, self.mean, self._squares, self._cubes, self._fourths = np.concatenate(sums, axis=1)
         self._counts = np.concatenate(counts)[:, :-1]
 
     def published(self, name: str) -> Floats:
@@ -126,9 +120,7 @@ class Measured:
     def correlations(self) -> Correlations:
         """Correlate all pairs."""
         middle = self.median if self._missing else self.mean
-        return correlations(
-            self._table, self._scaled, self.mean, self._squares, middle, self._products.copy()
-        )
+        return correlations(self._table, self._scaled, self.mean, self._squares, middle)
 
     @cached_property
     def median(self) -> Floats:
@@ -147,28 +139,22 @@ class Measured:
 
     def _profile(self, group: slice, width: int) -> tuple[Floats, Integers]:
         own = self._scaled.subset(group)
-        summarise = partial(_sum_and_count, own, self._n_bins[group], width, self._paired)
+        summarise = partial(_sum_and_count, own, self._n_bins[group], width)
         return own.fold(self._table, "Summing moments", summarise, _merge)
 
 
 def _sum_and_count(
-    scaled: Scaled, n_bins: Integers, width: int, paired: bool, blocks: Iterator[Floats]
+    scaled: Scaled, n_bins: Integers, width: int, blocks: Iterator[Floats]
 ) -> tuple[Floats, Integers]:
-    """Return the columns' ``central_sums``, and their histograms in ``width`` places.
-
-    With ``paired``, the products of all pairs about their means stand below the sums.
-    """
+    """Return the columns' ``central_sums``, and their histograms in ``width`` places."""
     parts: list[Floats] = []
     counts = np.zeros((n_bins.size, width), np.int64)
     for values in blocks:
         scaled.scale(values)
         if width:
             add_histograms(values, n_bins, counts)
-        parts.append(np.zeros((5 + paired * n_bins.size, n_bins.size)))
+        parts.append(np.zeros((5, n_bins.size)))
         central_sums(values, parts[-1])
-        if paired:
-            alike = np.ones((1, values.shape[1]))
-            add_products(values, values, alike, True, 0, alike.size, parts[-1][None, 5:])
     return _pooled(parts), counts
 
 
@@ -178,8 +164,7 @@ def _merge(one: tuple[Floats, Integers], other: tuple[Floats, Integers]) -> tupl
 
 def _pooled(parts: list[Floats]) -> Floats:
     """Move each part's sums from its own mean to the common one, where nothing large cancels."""
-    sums = np.stack(parts, axis=1)
-    (count, mean, squares, cubes, fourths), products = sums[:5], sums[5:].sum(axis=1)
+    count, mean, squares, cubes, fourths = np.stack(parts, axis=1)
     common = (count * mean).sum(axis=0) / np.maximum(count.sum(axis=0), 1)
     shift = mean - common
     moved = [
@@ -187,6 +172,4 @@ def _pooled(parts: list[Floats]) -> Floats:
         cubes + shift * (3 * squares + shift * shift * count),
         fourths + shift * (4 * cubes + shift * (6 * squares + shift * shift * count)),
     ]
-    if products.size:
-        products += np.einsum("pi,pj->ij", count * shift, shift)
-    return np.vstack([count.sum(axis=0), common, np.sum(moved, axis=1), products])
+    return np.vstack([count.sum(axis=0), common, np.sum(moved, axis=1)])

@@ -1,0 +1,59 @@
+"""The second answer: what a method selects without the columns that give the target away."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from roughcut.errors import list_some
+from roughcut.methods.search import Outcome, Problem
+from roughcut.prepare.leaks import find_leaks
+from roughcut.results.selection import Reason, Verdict
+from roughcut.table.table import MemoryTable
+
+_MOST_ROUNDS = 4
+
+
+class BothAnswers(NamedTuple):
+    """The ``outcome``, and by place the suspects and the selection without them."""
+
+    outcome: Outcome
+    suspects: list[int]
+    without: list[int] | None
+
+
+def select_with_and_without_leaks(
+    select: Callable[[Problem], Outcome], problem: Problem, rows: MemoryTable
+) -> BothAnswers:
+    """Select again for as long as a kept column is a suspect: one leak may hide another."""
+    first = last = select(problem)
+    columns, suspects, warnings = problem.columns.tolist(), [], []
+    for _ in range(_MOST_ROUNDS):
+        if not (leaks := find_leaks(rows, [columns[place] for place in last.kept])):
+            break
+        suspects += [columns.index(column) for leak in leaks for column in leak.columns]
+        warnings += [leak.message for leak in leaks]
+        rest = np.delete(np.arange(len(columns)), suspects)
+        free = replace(problem, required=[x for x in problem.required if x not in suspects])
+        last = select(free.among(rest)).widened(rest, first.verdicts)
+    if not suspects:
+        return BothAnswers(first, [], None)
+    verdicts = [
+        x if place in first.kept or place in suspects else _beside_leaks(last.verdicts[place])
+        for place, x in enumerate(first.verdicts)
+    ]
+    names = list_some([problem.name(place) for place in last.kept], 20) or "nothing"
+    score = last.holdout and f" (held-out {last.holdout.metric} {last.holdout.kept:.3f})"
+    notes = [*first.notes, f"Without the suspected leaks it keeps {names}{score or ''}."]
+    outcome = replace(first, verdicts=verdicts, notes=notes, warnings=first.warnings + warnings)
+    return BothAnswers(outcome, suspects, last.kept)
+
+
+def _beside_leaks(verdict: Verdict) -> Verdict:
+    if verdict.reason == Reason.SELECTED:
+        note = "It adds too little beside a suspected leak, but is kept without the leaks."
+        return Verdict(Reason.WEAK, note, verdict.score)
+    if verdict.reason == Reason.IRRELEVANT:
+        return verdict
+    return verdict._replace(note=f"Without the suspected leaks: {verdict.note}")
