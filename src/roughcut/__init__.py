@@ -28,8 +28,10 @@ lazy from roughcut.methods.rough.approximations import (
     positive_region,
     upper_approximation,
 )
+lazy from roughcut.methods.rough.classifier import FuzzyRoughClassifier
 lazy from roughcut.methods.rough.fuzzy import FuzzyRoughSelector
 lazy from roughcut.methods.rough.reduct import ReductSelector
+lazy from roughcut.methods.rules.classifier import RuleClassifier
 lazy from roughcut.methods.stand_ins.selector import StandInSelector
 lazy from roughcut.scoring.purity import purity
 
@@ -39,6 +41,7 @@ __all__ = [
     "Discretizer",
     "DivisiveClustering",
     "FuzzyCMeans",
+    "FuzzyRoughClassifier",
     "FuzzyRoughSelector",
     "InformationSelector",
     "InputError",
@@ -47,6 +50,7 @@ __all__ = [
     "PatternClassifier",
     "ReductSelector",
     "RoughcutWarning",
+    "RuleClassifier",
     "StandInSelector",
     "all_reducts",
     "clustering_attribute",

@@ -8,6 +8,7 @@ ESTIMATORS = [
     roughcut.Discretizer(),
     roughcut.DivisiveClustering(),
     roughcut.FuzzyCMeans(),
+    roughcut.FuzzyRoughClassifier(),
     roughcut.FuzzyRoughSelector(),
     roughcut.InformationSelector(),
     roughcut.IntervalSelector(),
@@ -16,6 +17,8 @@ ESTIMATORS = [
     roughcut.PatternClassifier.as_published(),
     roughcut.ReductSelector(),
     roughcut.ReductSelector(supervised=False),
+    roughcut.RuleClassifier(),
+    roughcut.RuleClassifier.as_published(),
     roughcut.StandInSelector(),
     roughcut.StandInSelector(roughcut.InformationSelector(), fill_cells=True),
 ]

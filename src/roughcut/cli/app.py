@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from roughcut.cli.apply import apply
+from roughcut.cli.classify import classify
 from roughcut.cli.cluster import cluster
 from roughcut.cli.compare import compare
 from roughcut.cli.group import group
@@ -23,6 +24,7 @@ app.command()(select)
 app.command()(apply)
 app.command()(group)
 app.command()(cluster)
+app.command()(classify)
 app.command()(compare)
 
 

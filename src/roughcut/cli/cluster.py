@@ -1,6 +1,5 @@
 """``roughcut cluster``."""
 
-from itertools import count
 from typing import Annotated
 
 import typer
@@ -8,8 +7,10 @@ lazy import polars as pl
 
 from roughcut.cli import options
 from roughcut.cli.destinations import ReportPath, as_command, check_report_path
+from roughcut.cli.added_columns import free_name
+from roughcut.cli.methods import Settings, with_settings
 from roughcut.cli.reading import show_reading, takes_read_options
-from roughcut.errors import check_choice, check_count
+from roughcut.errors import InputError, check_choice, check_count
 from roughcut.files.options import AS_FOUND, ReadOptions
 lazy from roughcut.cli.output import console, print_json, working
 lazy from roughcut.files.read import read_file
@@ -29,14 +30,16 @@ def cluster(
         typer.Option("-k", "--n-clusters", help="How many clusters; found by itself if not given."),
     ] = None,
     method: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--method",
             "-m",
             metavar="NAME",
-            help="One of information, tr, mmr, mda, mamd.",
+            help="One of information (the default), tr, mmr, mda, mamd (the default as published).",
         ),
-    ] = "information",
+    ] = None,
+    as_published: options.AsPublished = False,
+    settings: Settings = None,
     reassign: Annotated[
         bool | None,
         typer.Option(
@@ -56,7 +59,10 @@ def cluster(
 ) -> None:
     """Cluster the rows, with a readable rule for each cluster."""
 
+    method = method or ("mamd" if as_published else "information")
     check_choice("--method", method, METHODS)
+    if as_published and method == "information":
+        raise InputError("--method information has only one form; leave out --as-published.")
     check_count("-k", n_clusters, 1, optional=True)
     if output:
         check_table_destination(output, [file])
@@ -64,17 +70,17 @@ def cluster(
     with working() as warnings:
         reading = read_file(file, how)
         columns = reading.frame.columns
-        model = DivisiveClustering(
-            n_clusters,
+        model = (DivisiveClustering.as_published if as_published else DivisiveClustering)(
+            n_clusters=n_clusters,
             method=method,
             reassign=method == "information" if reassign is None else reassign,
             exclude=options.names_in(exclude, columns),
             categorical=options.names_in(categorical, columns),
             missing_values=options.gap_codes(missing),
             n_jobs=jobs,
-        ).fit(reading.frame)
-        names = (f"cluster_{number}" if number > 1 else "cluster" for number in count(1))
-        name = next(free for free in names if free not in columns)
+        )
+        with_settings(model, settings, "cluster").fit(reading.frame)
+        name = free_name("cluster", columns)
         if output:
             rows = reading.to_write(columns, output).with_columns(pl.Series(name, model.labels_))
             write_table(rows, output, raw_cells=raw_cells)

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 lazy from joblib import parallel_config
 
 from roughcut.cli import options
 from roughcut.cli.destinations import ReportPath, as_command, check_report_path
-from roughcut.cli.methods import METHODS, make_selector
+from roughcut.cli.methods import METHODS, PUBLISHED, has_published_form, make_selector, read_setting
 from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
 from roughcut.errors import InputError, check_choice, check_count, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
@@ -35,7 +35,17 @@ def compare(
             "--methods",
             "-m",
             metavar="NAMES",
-            help=f"Of {', '.join(METHODS)}; auto,cmim if not given.",
+            help=f"Of {', '.join(METHODS)}; auto,cmim if not given. "
+            "NAME:published and NAME:repaired choose the form.",
+        ),
+    ] = None,
+    as_published: options.AsPublished = False,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="[METHOD.]NAME=VALUE",
+            help="A parameter of one method, or of all that have it.",
         ),
     ] = None,
     n_features: Annotated[
@@ -71,10 +81,8 @@ def compare(
     check_report_path(report, files)
     check_count("--folds", folds, 2)
     check_count("-k", n_features, 0, optional=True)
-    selectors = {}
-    for method in options.names_in(methods, ()) or ("auto", "cmim"):
-        check_choice("--methods", method, METHODS)
-        selectors[method] = make_selector(method, n_features=n_features, n_jobs=1)
+    entries = options.names_in(methods, ()) or ["auto", "cmim"]
+    selectors = _selectors(entries, as_published, settings or [], n_features)
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("A file is named twice, which would count its table twice.")
     names = Counter(file.name for file in files)
@@ -126,3 +134,40 @@ def compare(
         for record in records:
             show_reading(record)
         show_comparison(console(), result)
+
+
+def _selectors(
+    entries: list[str], as_published: bool, settings: list[str], n_features: int | None
+) -> dict[str, Any]:
+    """Build the selectors, under labels that keep a repaired method from passing as the paper's."""
+    selectors, owners = {}, {}
+    for entry in entries:
+        method, _, form = entry.partition(":")
+        check_choice("--methods", method, METHODS)
+        if form:
+            check_choice(f"The form in --methods {entry}", form, ("published", "repaired"))
+            if not has_published_form(method):
+                raise InputError(f"{method} has only one form; leave out :{form}.")
+        elif as_published and has_published_form(method):
+            form = "published"
+        elif method in PUBLISHED or f"{method}:published" in entries:
+            form = "repaired"
+        label = f"{method} ({form})" if form else method
+        selectors[label] = make_selector(
+            method, as_published=form == "published", n_features=n_features, n_jobs=1
+        )
+        owners[label] = ("", method, f"{method}:{form}")
+    if as_published and not any(label.endswith("(published)") for label in selectors):
+        raise InputError("None of these --methods has a published form; leave out --as-published.")
+    for setting in settings:
+        owner = setting.partition("=")[0].rpartition(".")[0]
+        parameter, value = read_setting(setting.removeprefix(f"{owner}."))
+        named = [selectors[label] for label in selectors if owner in owners[label]]
+        if not named:
+            raise InputError(f"--set {setting} names {owner!r}, which is not in --methods.")
+        known = sorted({name for selector in named for name in selector.get_params()})
+        check_choice("With these --methods, the name in --set", parameter, known)
+        for selector in named:
+            if parameter in selector.get_params():
+                selector.set_params(**{parameter: value})
+    return selectors

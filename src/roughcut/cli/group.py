@@ -15,6 +15,7 @@ from roughcut.cli.destinations import (
     with_stand_ins,
     write_selection_report,
 )
+from roughcut.cli.methods import Settings, with_settings
 from roughcut.cli.reading import show_reading, takes_read_options
 from roughcut.errors import InputError, check_count
 from roughcut.files.options import AS_FOUND, ReadOptions
@@ -35,6 +36,7 @@ def group(
         typer.Option("-k", "--n-clusters", help="How many groups; found by itself if not given."),
     ] = None,
     as_published: options.AsPublished = False,
+    settings: Settings = None,
     cost: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=NUMBER", help="Of equally good columns, keep the cheaper."),
@@ -72,6 +74,7 @@ def group(
             missing_values=options.gap_codes(missing),
             n_jobs=jobs,
         )
+        with_settings(selector, settings, "group")
         if save or fail_together:
             selector = with_stand_ins(selector, fail_together, columns, for_saving=bool(save))
         result = fit_reading(selector, reading, scheduler).result_

@@ -1,8 +1,10 @@
-"""The selectors that ``--method`` names."""
+"""The selectors that ``--method`` names, and the parameters that ``--set`` gives."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 import roughcut
 from roughcut.errors import InputError, check_choice
@@ -30,6 +32,15 @@ PUBLISHED: dict[str, dict[str, Any]] = {
     name: {"method": name} for name in ("frfs", "t-frfs", "c-frfs")
 }
 WITHOUT_TARGET = ("metafeature", "unlabelled-reduct")
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Any parameter of the method, as in Python."),
+]
+
+
+def has_published_form(method: str) -> bool:
+    """Tell whether a method departs from its paper by default."""
+    return hasattr(getattr(roughcut, METHODS[method][0]), "as_published")
 
 
 def make_selector(
@@ -39,20 +50,29 @@ def make_selector(
     check_choice("--method", method, METHODS)
     name, fixed = METHODS[method]
     kind = getattr(roughcut, name)
-    if as_published and not hasattr(kind, "as_published"):
+    if as_published and not has_published_form(method):
         raise InputError(f"--method {method} has only one form; leave out --as-published.")
     selector = kind.as_published(**PUBLISHED.get(method, fixed)) if as_published else kind(**fixed)
     given = {option: value for option, value in options.items() if value is not None}
     for option in given.keys() - selector.get_params().keys():
         raise InputError(f"--method {method} does not take --{option.replace('_', '-')}.")
-    for setting in settings:
-        parameter, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"--set takes NAME=VALUE, such as stop=full, not {setting!r}.")
-        parameter = parameter.replace("-", "_")
-        check_choice(f"With --method {method}, the name in --set", parameter, selector.get_params())
-        given[parameter] = _value_of(value)
-    return selector.set_params(**given)
+    return with_settings(selector.set_params(**given), settings, f"--method {method}")
+
+
+def with_settings(estimator: Any, settings: Sequence[str] | None, owner: str) -> Any:
+    """Give an estimator the parameters in ``--set``."""
+    for parameter, value in map(read_setting, settings or ()):
+        check_choice(f"With {owner}, the name in --set", parameter, estimator.get_params())
+        estimator.set_params(**{parameter: value})
+    return estimator
+
+
+def read_setting(setting: str) -> tuple[str, Any]:
+    """Return the name and the value in NAME=VALUE."""
+    parameter, equals, value = setting.partition("=")
+    if not equals:
+        raise InputError(f"--set takes NAME=VALUE, such as stop=full, not {setting!r}.")
+    return parameter.replace("-", "_"), _value_of(value)
 
 
 def _value_of(text: str) -> Any:

@@ -18,6 +18,7 @@ from roughcut.cli.destinations import (
 )
 from roughcut.cli.methods import METHODS, WITHOUT_TARGET, make_selector
 from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
+from roughcut.cli.reducts import All, list_reducts
 from roughcut.errors import InputError, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
 lazy from roughcut.cli.large import fit_reading, in_memory, open_table
@@ -37,6 +38,7 @@ def select(
         str, typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
     ] = "auto",
     as_published: options.AsPublished = False,
+    every_reduct: All = False,
     n_features: Annotated[
         int | None,
         typer.Option("-k", "--n-features", help="How many columns; found by itself if not given."),
@@ -88,6 +90,9 @@ def select(
 ) -> None:
     """Choose columns for a target, and say why each of the others went."""
 
+    if every_reduct:
+        list_reducts(context, file, how)
+        return
     if output:
         check_table_destination(output, [file])
     check_save_path(save, file, output)

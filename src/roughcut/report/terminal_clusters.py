@@ -2,11 +2,12 @@
 
 from rich.console import Console
 
+from roughcut.report.words import figure
 from roughcut.report.terminal import grid, plain
-from roughcut.results.clustering import Clustering
+from roughcut.results.clustering import AttributeScores, Clustering
 
 _TRAITS_SHOWN = 3
-_MOST_SET_ASIDE = 10
+_MOST_SET_ASIDE, _MOST_SCORES = 10, 100
 
 
 def show_clustering(console: Console, result: Clustering) -> None:
@@ -33,6 +34,8 @@ def show_clustering(console: Console, result: Clustering) -> None:
     if traits:
         console.print()
         console.print(grid(["Cluster", "What sets it apart", "Here", "Elsewhere"], traits))
+    if result.attribute:
+        _show_scores(console, result.method, result.attribute)
     lines = [result.stop, *result.notes]
     if result.n_moved:
         lines.append(
@@ -46,3 +49,20 @@ def show_clustering(console: Console, result: Clustering) -> None:
     console.print()
     for line in lines:
         console.print(plain(line))
+
+
+def _show_scores(console: Console, method: str, found: AttributeScores) -> None:
+    sign, best = (-1, "largest") if method in ("tr", "mda") else (1, "least")
+    ranked = sorted(found.scores.items(), key=lambda x: (x[0] != found.column, sign * x[1]))
+    rows = ([name, figure(score, ".4f")] for name, score in ranked[:_MOST_SCORES])
+    console.print()
+    console.print(grid(["Column", f"{method.upper()} ({best} wins)"], rows))
+    if rest := ranked[_MOST_SCORES:]:
+        console.print(plain(f"... and {len(rest):,} more. --json lists them all."))
+    console.print()
+    console.print(
+        plain(
+            f"The clustering attribute is {found.column!r}, with an average intra-class "
+            f"similarity of {found.similarity:.4f}."
+        )
+    )

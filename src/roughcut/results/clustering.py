@@ -39,6 +39,17 @@ class Branch(NamedTuple):
     label: int | None
 
 
+class AttributeScores(NamedTuple):
+    """A published method's ``scores`` on all rows, and the ``column`` that it chose.
+
+    ``similarity`` is the average intra-class similarity of that column's blocks.
+    """
+
+    column: Name
+    scores: dict[Name, float]
+    similarity: float
+
+
 @dataclass(frozen=True)
 class Clustering:
     """Everything a clusterer found, except each row's label.
@@ -55,6 +66,7 @@ class Clustering:
     set_aside: dict[Name, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    attribute: AttributeScores | None = None
 
     @property
     def n_moved(self) -> int:
@@ -81,6 +93,7 @@ class Clustering:
                 for cluster in self.clusters
             ],
             "tree": [branch._asdict() for branch in self.tree],
+            "attribute": self.attribute._asdict() if self.attribute else None,
             "stop": self.stop,
             "set_aside": self.set_aside,
             "notes": self.notes,

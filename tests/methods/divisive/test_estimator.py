@@ -1,5 +1,4 @@
 import pickle
-import re
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.counts import code_rows
 from roughcut.sources.memory import as_table
 from tests.naive import clustering as naive
+from tests.naive.classifiers import meets
 
 
 def planted(n_rows, n_columns, shares, noise, levels=4):
@@ -41,15 +41,6 @@ def mixed():
     missing = rng.random((400, 2)) < 0.15
     frame[["plan", "income"]] = frame[["plan", "income"]].mask(missing)
     return frame, y
-
-
-def meets(frame, text):
-    """Evaluate a rule as a reader would."""
-    text = re.sub(r"\{(.*?)\}", lambda found: str(found[1].split(", ")), text)
-    text = re.sub(r"(plan !?=) (\w)", r"\1 '\2'", text).replace(" = ", " == ")
-    text = re.sub(r"\d{4}-\d\d-\d\d", r"'\g<0>'", text)
-    text = text.replace(" is missing", ".isna()").replace(" is not missing", ".notna()")
-    return frame.eval(text, engine="python").to_numpy()
 
 
 @pytest.mark.parametrize(

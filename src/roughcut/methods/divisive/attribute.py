@@ -11,7 +11,7 @@ from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_between, check_choice, warn
 from roughcut.kernels.workers import Workers
 from roughcut.methods.divisive.blocks import ValueBlocks
-from roughcut.methods.divisive.published import BLIND, PUBLISHED, choose_column
+from roughcut.methods.divisive.published import BLIND, PUBLISHED, check_normalize, choose_column
 from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.counts import Counts, count_table
 from roughcut.prepare.target import read_input
@@ -67,8 +67,7 @@ def clustering_attribute(
     (0, 0.5)
     """
     check_choice("method", method, PUBLISHED)
-    if normalize and method != "mamd":
-        raise InputError(f"normalize applies to 'mamd' only, not to {method!r}.")
+    check_normalize(method, normalize)
     with _coded(X, n_bins, categorical, missing_values, n_jobs) as (schema, coded):
         choice = choose_column(coded, method, normalize=normalize)
     if choice is None:
@@ -117,10 +116,7 @@ def intra_class_similarity(
     if lone_rows is not None:
         check_between("lone_rows", lone_rows, 0, 1)
     with _coded(X, n_bins, categorical, missing_values, n_jobs) as (schema, coded):
-        by_block = ValueBlocks(coded).similarities(schema.find([column], "column")[0])
-    if lone_rows is not None:
-        by_block = np.nan_to_num(by_block, nan=lone_rows)
-    return np.nan if np.isnan(by_block).all() else float(np.nanmean(by_block))
+        return ValueBlocks(coded).mean_similarity(schema.find([column], "column")[0], lone_rows)
 
 
 @contextmanager

@@ -41,6 +41,13 @@ class ValueBlocks:
         with np.errstate(invalid="ignore"):
             return (agreeing / (sizes * (sizes - 1.0) * self.n_blocks.size))[sizes > 0]
 
+    def mean_similarity(self, column: int, lone_rows: float | None = None) -> float:
+        """Average the ``similarities``. A block of one row counts as ``lone_rows``, if given."""
+        by_block = self.similarities(column)
+        if lone_rows is not None:
+            by_block = np.nan_to_num(by_block, nan=lone_rows)
+        return np.nan if np.isnan(by_block).all() else float(np.nanmean(by_block))
+
 
 def _block_sizes(coded: CodedTable) -> Integers:
     return coded.tables(coded.partition([]))[:, 0]

@@ -6,7 +6,7 @@ from roughcut.arrays import Flags, Floats, Integers
 from roughcut.methods.divisive.counts import ClusterCounts
 from roughcut.methods.divisive.growth import Stage
 from roughcut.methods.divisive.tree import Question
-from roughcut.methods.divisive.wording import Wording
+from roughcut.methods.wording import Wording
 from roughcut.prepare.bins import Bins
 from roughcut.results.clustering import Branch, Cluster, Trait
 
@@ -34,7 +34,7 @@ def describe(
         new, yes, depth, allowed = waiting.pop()
         leaf, question, answer = stage.splits[new - 1]
         leaf, column = new if yes == answer else leaf, question.column
-        codes = wording.codes(question) == yes
+        codes = question.passing(stage.coded.bins) == yes
         allowed = allowed | {column: allowed.get(column, True) & codes}
         below = [other for other in later[leaf] if other > new][:1]
         label = None if below else int(numbers[leaf])
@@ -73,7 +73,7 @@ class _Traits:
                 break
             own = slice(starts[column], starts[column + 1])
             question = self._sharpest(column, inside[own] - outside[own])
-            codes = self._wording.codes(question)
+            codes = question.passing(self._bins)
             share, elsewhere = (float(shares[own][codes].sum()) for shares in (inside, outside))
             if share - elsewhere >= least:
                 text = self._wording.condition(column, codes)

@@ -13,16 +13,17 @@ from roughcut.errors import InputError, check_choice, check_count, warn
 from roughcut.kernels.workers import Workers, serial_blas
 from roughcut.measures.partition import Partition
 from roughcut.methods.divisive.counts import code_starts
+from roughcut.methods.divisive.blocks import ValueBlocks
 from roughcut.methods.divisive.describe import describe
 from roughcut.methods.divisive.growth import MOST_FOUND, Stage, grow_to, search
 from roughcut.methods.divisive.measurements import FINE_BINS, finer_bins, is_measured
 from roughcut.methods.divisive.mixture import Mixture
 from roughcut.methods.divisive.near_copies import PROBE_ROWS, find_near_copies
-from roughcut.methods.divisive.published import BLIND, PUBLISHED, PublishedSplitter
+from roughcut.methods.divisive.published import BLIND, PUBLISHED, PublishedSplitter, check_normalize
 from roughcut.methods.divisive.reassign import NaiveBayes, carry_over, reassign
 from roughcut.methods.divisive.tree import leaves_of
-from roughcut.methods.divisive.wording import Wording, with_short_cuts
 from roughcut.methods.estimator import TableEstimator
+from roughcut.methods.wording import Wording, with_short_cuts
 from roughcut.prepare.bins import Bins, fit_bins
 from roughcut.prepare.counting.coded import CodedTable, encode
 from roughcut.prepare.counting.counts import code_rows
@@ -30,7 +31,7 @@ from roughcut.prepare.reservoir import row_hashes
 from roughcut.prepare.sample import seed_of
 from roughcut.prepare.screening import EXCLUDED, SetAside, usable_columns
 from roughcut.progress import advance
-from roughcut.results.clustering import Clustering
+from roughcut.results.clustering import AttributeScores, Clustering
 from roughcut.sources.memory import conform
 from roughcut.table.privacy import for_prose
 from roughcut.table.table import MemoryTable
@@ -62,6 +63,10 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         split the largest cluster by its ``clustering_attribute``.
     reassign : bool, default=True
         Move each row to the cluster in which it is likeliest, even against its rule.
+    normalize : bool, default=False
+        For ``"mamd"``, divide each distance by the pair's joint entropy.
+    binning : {"frequency", "width"}, default="frequency"
+        Cut numbers into bins of equal size, or of equal width.
     n_bins : int, optional
         By default 3 to 10, growing with the rows; columns of up to 10 values keep them.
     screen : bool, default=True
@@ -79,7 +84,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
     n_moved_ : int
         How many rows do not meet the rule of their cluster.
     result_ : Clustering
-        The tree, sizes, traits, notes and warnings.
+        The tree, sizes, traits, notes and warnings, and a published method's scores.
 
     Examples
     --------
@@ -97,6 +102,8 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         *,
         method: str = "information",
         reassign: bool = True,
+        normalize: bool = False,
+        binning: str = "frequency",
         n_bins: int | None = None,
         screen: bool = True,
         exclude: Any = None,
@@ -108,6 +115,8 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self.n_clusters = n_clusters
         self.method = method
         self.reassign = reassign
+        self.normalize = normalize
+        self.binning = binning
         self.n_bins = n_bins
         self.screen = screen
         self.exclude = exclude
@@ -157,6 +166,8 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         """
         check_count("n_clusters", self.n_clusters, 1, optional=True)
         check_choice("method", self.method, METHODS)
+        check_choice("binning", self.binning, ("frequency", "width"))
+        check_normalize(self.method, self.normalize)
         self.__dict__.pop("result_", None)
         notes: list[str] = []
         messages: list[str] = []
@@ -165,7 +176,11 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
             table = self._read_rows(X, None, workers)
             self._bins, aside = self._prepare(table)
             root = self._root(table)
-            stage, start = self._grow(table, root, notes, messages)
+            if self.method == "information":
+                (stage, start), attribute = self._search(table, root, notes), None
+            else:
+                stage, attribute = self._split_as_published(root, messages)
+                start = stage.leaves
             self._model: NaiveBayes | None = None
             if self.reassign and stage.size > 1:
                 advance("Reassigning rows")
@@ -185,7 +200,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         names = table.schema.names
         set_aside = {names[column]: aside[column].note for column in sorted(aside)}
         self.result_ = Clustering(
-            self.method, table.n_rows, clusters, tree, stop, set_aside, notes, messages
+            self.method, table.n_rows, clusters, tree, stop, set_aside, notes, messages, attribute
         )
         self.labels_, self.n_clusters_ = self._numbers[stage.labels], stage.size
         self.rules_, self.n_moved_ = [cluster.rule for cluster in clusters], self.result_.n_moved
@@ -259,7 +274,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
             raise InputError(
                 "No column can group the rows: each is excluded, an identifier or free text."
             )
-        bins = fit_bins(table, columns, "frequency", self.n_bins)
+        bins = fit_bins(table, columns, self.binning, self.n_bins)
         # Categories that agree are what makes a cluster; equal measurements are a mere copy.
         measured = columns[is_measured(bins)]
         repeats = {column: copies[column] for column in measured.tolist() if column in copies}
@@ -295,16 +310,22 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self._fine_bins = finer_bins(table, self._bins, measured)
         return Stage.of(coded, Mixture.of(code_rows(table, self._fine_bins), measured), [])
 
-    def _grow(
-        self, table: MemoryTable, root: Stage, notes: list[str], messages: list[str]
-    ) -> tuple[Stage, Integers]:
+    def _split_as_published(
+        self, root: Stage, messages: list[str]
+    ) -> tuple[Stage, AttributeScores | None]:
+        splitter = PublishedSplitter(root.coded, self.method, normalize=self.normalize)
+        stage, first = grow_to(root, splitter.best_split, self.n_clusters), splitter.first_choice
+        if first is None:
+            return stage, None
+        messages += [BLIND.format(self.method.upper())] * first.blind
+        names = [self._schema.names[column] for column in self._bins.columns.tolist()]
+        scores = dict(zip(names, first.scores.tolist(), strict=True))
+        similarity = ValueBlocks(root.coded).mean_similarity(first.column)
+        return stage, AttributeScores(names[first.column], scores, similarity)
+
+    def _search(self, table: MemoryTable, root: Stage, notes: list[str]) -> tuple[Stage, Integers]:
         """Return the tree on all rows, and the labels from which reassignment starts."""
         coded, mixture = root.coded, root.mixture
-        if self.method != "information":
-            splitter = PublishedSplitter(coded, self.method)
-            stage = grow_to(root, splitter.best_split, self.n_clusters)
-            messages += [BLIND.format(self.method.upper())] if splitter.blind else []
-            return stage, stage.leaves
         n_rows = max(_SEARCH_ROWS, _SEARCH_ROWS_PER_CLUSTER * (self.n_clusters or 0))
         sample = root
         if table.n_rows > 2 * n_rows:

@@ -1,10 +1,12 @@
 """TR, MMR, MDA and MAMD: the choice of a column, and of the value to split off."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
+from roughcut.errors import InputError
 from roughcut.measures.information import count_log_count
 from roughcut.methods.divisive.blocks import ValueBlocks
 from roughcut.methods.divisive.tree import BestSplit, Question
@@ -19,6 +21,12 @@ BLIND = (
     "takes the first. 'mamd' does not need exact implications."
 )
 _TIE = 1e-10
+
+
+def check_normalize(method: str, normalize: bool) -> None:
+    """Refuse to normalise anything but MAMD's distances."""
+    if normalize and method != "mamd":
+        raise InputError(f"normalize applies to 'mamd' only, not to {method!r}.")
 
 
 class ColumnChoice(NamedTuple):
@@ -53,18 +61,24 @@ def choose_column(coded: Counts, method: str, *, normalize: bool = False) -> Col
 class PublishedSplitter:
     """SplitFinder the largest leaf first, and splits one value of the method's column off it."""
 
-    def __init__(self, coded: CodedTable, method: str) -> None:
-        self._coded, self._method = coded, method
-        self.blind = False
+    def __init__(self, coded: CodedTable, method: str, *, normalize: bool = False) -> None:
+        self._coded, self._method, self._normalize = coded, method, normalize
+
+    @cached_property
+    def first_choice(self) -> ColumnChoice | None:
+        """Return the choice on all rows."""
+        return choose_column(self._coded, self._method, normalize=self._normalize)
 
     def best_split(self, members: Flags, ruled: Flags) -> BestSplit | None:
         """Return the split of the rows that meet a rule, or None if they are all alike."""
         rows = np.flatnonzero(ruled)
         leaf = self._coded.subset(np.arange(self._coded.n_levels.size), rows)
-        choice = choose_column(leaf, self._method)
+        if rows.size == ruled.size:
+            choice = self.first_choice
+        else:
+            choice = choose_column(leaf, self._method, normalize=self._normalize)
         if choice is None:
             return None
-        self.blind |= choice.blind and rows.size == ruled.size
         codes = leaf.column(choice.column).codes
         value = int(codes[_first_least(choice.misfit[codes])])
         return BestSplit((rows.size, -int(rows[0])), Question(choice.column, value, value))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Flags, Integers
+from roughcut.prepare.bins import Bins
 from roughcut.prepare.counting.coded import CodedTable
 
 
@@ -19,6 +20,10 @@ class Question(NamedTuple):
     def holds(self, codes: Integers) -> Flags:
         """Answer for each of the column's codes."""
         return (codes >= self.low) & (codes <= self.high)
+
+    def passing(self, bins: Bins) -> Flags:
+        """Flag the codes that answer yes: the bins, a missing value and an unseen category."""
+        return self.holds(np.arange(bins.n_bins[self.column] + 2))
 
 
 class Split(NamedTuple):

@@ -1,30 +1,26 @@
 """Classifies a row by the training patterns nearest to it."""
 
-import warnings
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
-from sklearn.exceptions import DataConversionWarning
 
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.docstrings import documented
-from roughcut.errors import InputError, check_choice, check_count, warn
+from roughcut.errors import InputError, check_choice, check_count
 from roughcut.kernels.workers import Workers
-from roughcut.methods.estimator import TableEstimator
+from roughcut.methods.classifier import TableClassifier
 from roughcut.methods.intervals.model import N_NEIGHBORS, SEARCHES, PatternModel
 from roughcut.methods.intervals.ranges import describe_span
 from roughcut.methods.intervals.relevance import PUBLISHED, IntervalRule, Intervals
-from roughcut.prepare.screening import usable_columns
+from roughcut.results.classification import Pattern
 from roughcut.sources.frames import library_of, make_frame
 from roughcut.sources.memory import conform
-from roughcut.table.schema import CLASSIFICATION, Target
 from roughcut.table.table import MemoryTable
 
 
 @documented
-class PatternClassifier(ClassifierMixin, TableEstimator):
+class PatternClassifier(TableClassifier):
     """Store the training rows as patterns of intervals in a trie, and let near patterns vote.
 
     The trie's levels are the columns in the order of ``IntervalSelector``'s ranking. See
@@ -60,8 +56,10 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
     Attributes
     ----------
     classes_ : ndarray
+    columns_ : list
+        The columns that the trie uses. A frame needs only these to predict.
     levels_ : list
-        The columns that the trie uses, top level first. A frame needs only these to predict.
+        The same, top level first.
     weights_ : ndarray
         Of the levels for ``"nearest"``, and of the six criteria for ``"greedy"``.
 
@@ -72,9 +70,6 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
     >>> PatternClassifier().fit(X, y).predict(X[[0, 60, 120]])
     array([0, 1, 2])
     """
-
-    task = CLASSIFICATION
-    _supervised = True
 
     def __init__(
         self,
@@ -126,9 +121,6 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         published = {**PUBLISHED, "search": "greedy", "weighting": "accuracy", "screen": False}
         return cls(**{**published, **parameters})
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
-
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from ``X``, a frame or array. ``y`` is the target, or its name in ``X``.
 
@@ -141,11 +133,8 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         check_choice("weighting", self.weighting, ("excess", "accuracy"))
         check_count("n_neighbors", self.n_neighbors, 1)
         rule = IntervalRule.of(self)
-        self.__dict__.pop("_model", None)
         with Workers(self.n_jobs) as workers:
-            table = self._read_rows(X, y, workers)
-            assert table.target is not None
-            classes = _check_classes(table.target, y)
+            table = self._read_classified(X, y, workers)
             self._model = PatternModel(
                 Intervals.of(table, self._usable_columns(table), rule),
                 self.search,
@@ -153,34 +142,10 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
                 n_neighbors=self.n_neighbors,
                 ranked=self.ranked,
             )
-        self._forget_other_labels(self._model.bins.columns)
-        # An ordered target numbers its classes in its own order; scikit-learn wants them sorted.
-        self._class_order = np.argsort(classes)
-        self.classes_, self.weights_ = classes[self._class_order], self._model.weights
+        self._use(self._model.bins.columns)
+        self.weights_ = self._model.weights
         self.levels_ = [table.schema.names[column] for column in self._model.bins.columns]
         return self
-
-    def predict(self, X: Any) -> Array:
-        """Return the class with the largest share of each row's vote.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            Labels of the type that ``y`` had.
-        """
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of each row's vote, in the order of ``classes_``.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            Shares that sum to 1.
-        """
-        with Workers(self.n_jobs) as workers:
-            return self._fitted("_model").shares(self._conform(X, workers))[:, self._class_order]
 
     def explain(self, X: Any) -> Any:
         """Return a frame of the patterns that decide each row of ``X``, most say first.
@@ -216,14 +181,27 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         plain["pattern"], types["pattern"] = self._describe(leaves), str
         return make_frame(plain, library_of(X), types)
 
-    def _usable_columns(self, table: MemoryTable) -> Integers:
-        order = self._tie_order(table.schema)
-        usable, _ = usable_columns(table, order, screening=self.screen)
-        if usable.size:
-            return usable
-        message = "No column is usable: each is constant, an identifier or free text."
-        warn(message)
-        return order[:1]  # the trie needs a level
+    def commonest_patterns(self, count: int = 10) -> list[Pattern]:
+        """Return the patterns that most training rows of one class share.
+
+        Parameters
+        ----------
+        count : int, default=10
+            At most so many.
+
+        Returns
+        -------
+        list of Pattern
+            Each with its ``intervals`` in words, its class as ``label``, and its ``rows``.
+        """
+        check_count("count", count, 1)
+        trie = self._fitted("_model").trie
+        leaves = np.argsort(-trie.sizes, kind="stable")[:count]
+        labels = self.classes_[np.argsort(self._class_order)][trie.labels[leaves]].tolist()
+        return list(map(Pattern, self._describe(leaves), labels, trie.sizes[leaves].tolist()))
+
+    def _shares(self, X: Any, workers: Workers) -> Floats:
+        return self._model.shares(self._conform(X, workers))
 
     def _conform(self, X: Any, workers: Workers) -> MemoryTable:
         columns = self._model.bins.columns.tolist()
@@ -241,21 +219,3 @@ class PatternClassifier(ClassifierMixin, TableEstimator):
         patterns = model.trie.levels[:, distinct].T.tolist()
         texts = ["; ".join(word(*step) for step in enumerate(pattern)) for pattern in patterns]
         return [texts[place] for place in back.tolist()]
-
-
-def _check_classes(target: Target, y: Any) -> Array:
-    """Return the classes in the type of ``y``, refuse a numeric target, warn of lost rows."""
-    if any(isinstance(label, float) for label in target.classes):
-        raise InputError(
-            "Unknown label type: continuous. PatternClassifier predicts classes; "
-            "cut the target into some, or pass them as text."
-        )
-    if library_of(y) == "numpy" and np.asarray(y).ndim == 2:
-        message = "A column-vector y was passed when a 1d array was expected; pass y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
-    for message in target.warnings:
-        warn(message)
-    dtype = getattr(y, "dtype", None)
-    return np.array(
-        target.classes, dtype if isinstance(dtype, np.dtype) and dtype.kind in "iuf" else None
-    )

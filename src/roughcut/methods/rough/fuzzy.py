@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Self
 
+from roughcut.arrays import Integers
+from roughcut.measures.fuzzy_regions import Space
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice
 from roughcut.measures.fuzzy_relation import Connective, Relation
@@ -14,7 +16,7 @@ from roughcut.methods.rough.stopping import WhileSignificant, reduct_verdicts, t
 from roughcut.methods.search import Outcome, Problem, search_forward
 from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.counts import code_rows
-from roughcut.table.table import all_rows
+from roughcut.table.table import MemoryTable, all_rows
 
 _PUBLISHED: dict[str, dict[str, Any]] = {
     "frfs": {"relation": "triangular", "stop": "full"},
@@ -144,14 +146,13 @@ class FuzzyRoughSelector(RoughSelector):
     def _select(self, problem: Problem) -> Outcome:
         stop = str(self.stop).replace(", ", "_")  # "gap, drop" names the same rule
         check_choice("stop", stop, RULES)
-        relation = Relation(**{field.name: getattr(self, field.name) for field in fields(Relation)})
         if self.implicator == "mamdani":
             raise InputError(
                 "Under implicator='mamdani' no set of columns has a greater dependency than none, "
                 "so it cannot choose among them. It serves in lower_approximation."
             )
         table = all_rows(problem.table)
-        space = space_of(table, problem.columns, relation)
+        space = self._space(table, problem.columns)
         warnings = too_few_rows(problem) if stop == "chance" else []
         search = FuzzySearch(space, "gap" if warnings else stop)
         if stop != "chance" or warnings:
@@ -163,9 +164,14 @@ class FuzzyRoughSelector(RoughSelector):
             tested = WhileSignificant(search, coded)
             path = search_forward(tested, problem)
             verdicts, notes = tested.verdicts(problem, path, "dependency"), tested.evidence.notes
-        standing = search.standing()
-        notes = [*notes, standing.note(self._remedy())]
-        details = standing._asdict()
-        return Outcome(
-            path.kept, verdicts, "dependency", path.stop, notes, warnings, details=details
-        )
+        return Outcome(path.kept, verdicts, "dependency", path.stop, notes, warnings)
+
+    def _appraise(
+        self, table: MemoryTable, columns: Integers, kept: list[int]
+    ) -> tuple[dict[str, Any], list[str]]:
+        standing = FuzzySearch(self._space(table, columns), "full").standing(kept)
+        return standing._asdict(), [standing.note(self._remedy())]
+
+    def _space(self, table: MemoryTable, columns: Integers) -> Space:
+        relation = Relation(**{field.name: getattr(self, field.name) for field in fields(Relation)})
+        return space_of(table, columns, relation)

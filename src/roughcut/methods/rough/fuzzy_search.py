@@ -112,8 +112,10 @@ class FuzzySearch(RoughSearch):
         self._last_gain = before.doubt - self._subset.doubt
         return 1 - self._subset.doubt / self._n_rows
 
-    def standing(self) -> Standing:
-        """Compare the columns added so far with all of them."""
+    def standing(self, kept: list[int]) -> Standing:
+        """Start again from these columns, and compare them with all."""
+        everyone = np.arange(self._n_rows)
+        self._subset = _Subset(self._space, kept, everyone, self._space.region(kept, everyone))
         own, least = self._subset.doubt / self._n_rows, self._least_doubt / self._n_rows
         return Standing(1 - own, 1 - least, own < least + TIE)
 

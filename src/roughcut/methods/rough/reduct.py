@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+from roughcut.arrays import Integers
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_between, check_choice, list_some
 from roughcut.measures.blocks import check_precision
@@ -23,7 +24,7 @@ from roughcut.prepare.counting.coded import CodedTable
 from roughcut.prepare.counting.counts import code_rows
 from roughcut.results.selection import Reason
 from roughcut.table.schema import Name
-from roughcut.table.table import all_rows
+from roughcut.table.table import MemoryTable, all_rows
 
 _SCORE_NAMES = {
     "entropy": "share of entropy removed",
@@ -164,22 +165,13 @@ class ReductSelector(RoughSelector):
 
     def _select(self, problem: Problem) -> Outcome:
         table, columns = all_rows(problem.table), problem.columns
-        classes, n_classes = class_codes(table) if self.supervised else (None, 0)
         testing = self._tests_counts
         warnings = too_few_rows(problem) if testing else []
-        notes, coded = binned_target_notes(problem, n_classes), None
-        bins: Mapping[Name, list[float]] = {}
-        if self.binning or testing:
-            cuts = fit_bins(table, columns, self.binning or "frequency", self.n_bins)
-            coded = code_rows(table, cuts)
-        if self.binning and coded:
-            decisions = binned_decision_table(coded, classes)
-            bins = coded.bins.describe(table.schema.names)
-        else:
-            decisions = exact_decision_table(table, columns, classes)
-        search = ReductSearch(
-            replace(decisions, precision=self.precision), self.measure, self.tolerance
-        )
+        notes = binned_target_notes(problem, class_codes(table)[1] if self.supervised else 0)
+        search, coded = self._search(table, columns)
+        bins = coded.bins.describe(table.schema.names) if coded else dict[Name, list[float]]()
+        if testing and not coded:
+            coded = code_rows(table, fit_bins(table, columns, "frequency", self.n_bins))
         alone, name = search.scores(), _SCORE_NAMES[self.measure]
         if self.precision < 1 and self.measure != "relative_dependency":
             name = "dependency"
@@ -187,10 +179,9 @@ class ReductSelector(RoughSelector):
         path = search_forward(tested or search, problem)
         if coded and tested and not path.kept and problem.n_features is None:
             path = _across_plateau(search, coded, problem) or path
-        core = search.core(path.kept)
         # Short of a reduct, a blind measure would find columns needless that are significant.
         if problem.n_features is None and not (tested and search.blind):
-            path = self._shorten(search, problem, path, core)
+            path = self._shorten(search, problem, path)
         if tested:
             verdicts = tested.verdicts(problem, path, name)
             notes += tested.evidence.notes
@@ -198,20 +189,41 @@ class ReductSelector(RoughSelector):
                 warnings += [_NOTHING_PURE] * (problem.n_features is None)
         else:
             verdicts = reduct_verdicts(problem, path, alone, name)
-        standing = search.standing(path.kept)
-        details = {"core": sorted(columns[core].tolist()), **standing._asdict()}
-        names = [table.schema.names[column] for column in sorted(columns[core].tolist())]
-        notes += [
-            standing.note(self._remedy(tolerance=0), binned=bool(bins)),
-            f"The core, which every exact reduct holds, is {list_some(names, 20) or 'empty'}.",
-        ]
-        return Outcome(path.kept, verdicts, name, path.stop, notes, warnings, bins, None, details)
+        return Outcome(path.kept, verdicts, name, path.stop, notes, warnings, bins)
 
-    def _shorten(self, search: ReductSearch, problem: Problem, path: Path, core: list[int]) -> Path:
+    def _search(
+        self, table: MemoryTable, columns: Integers
+    ) -> tuple[ReductSearch, CodedTable | None]:
+        """Return a fresh search, and the binned table if it runs on one."""
+        classes, coded = class_codes(table)[0] if self.supervised else None, None
+        if self.binning:
+            coded = code_rows(table, fit_bins(table, columns, self.binning, self.n_bins))
+            decisions = binned_decision_table(coded, classes)
+        else:
+            decisions = exact_decision_table(table, columns, classes)
+        decisions = replace(decisions, precision=self.precision)
+        return ReductSearch(decisions, self.measure, self.tolerance), coded
+
+    def _appraise(
+        self, table: MemoryTable, columns: Integers, kept: list[int]
+    ) -> tuple[dict[str, Any], list[str]]:
+        search, coded = self._search(table, columns)
+        standing = search.standing(kept)
+        core = sorted(columns[search.core(kept)].tolist())
+        names = list_some([table.schema.names[column] for column in core], 20)
+        binned = bool(coded and coded.bins.describe(table.schema.names))
+        return {"core": core, **standing._asdict()}, [
+            standing.note(self._remedy(tolerance=0), binned=binned),
+            f"The core, which every exact reduct holds, is {names or 'empty'}.",
+        ]
+
+    def _shorten(self, search: ReductSearch, problem: Problem, path: Path) -> Path:
         kept, stop = search.prune(path.kept, problem.required), path.stop
         if self.search == "exact":
             strict = not self.tolerance and self.precision == 1
-            given = list(dict.fromkeys(problem.required + (core if strict else [])))
+            given = list(
+                dict.fromkeys(problem.required + (search.core(path.kept) if strict else []))
+            )
             kept, stop = search.smallest(kept, given), "No smaller set of columns is a reduct."
         spare = [column for column in path.kept if column not in kept]
         kept += spare[: max(0, problem.min_features - len(kept))]

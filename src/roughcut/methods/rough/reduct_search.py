@@ -102,11 +102,12 @@ class ReductSearch(RoughSearch):
         return self._measure == self._boundary and self._disorder > self._goal
 
     def standing(self, kept: list[int]) -> Standing:
-        """Compare some columns with all of them."""
+        """Start again from these columns, and compare them with all."""
         table = self._table
-        own = table.split(table.undivided, kept)
-        outside = [table.disorder(blocks, self._boundary) for blocks in (own, self._finest)]
-        exact = table.disorder(own, self._measure) <= self._floor + self._tie
+        self._blocks = table.split(table.undivided, kept)
+        self._disorder = table.disorder(self._blocks, self._measure)
+        outside = [table.disorder(x, self._boundary) for x in (self._blocks, self._finest)]
+        exact = self._disorder <= self._floor + self._tie
         return Standing(1 - outside[0] / table.n_rows, 1 - outside[1] / table.n_rows, exact)
 
     def prune(self, kept: list[int], required: list[int]) -> list[int]:

@@ -1,8 +1,13 @@
 """How the kept columns' dependency stands beside that of all columns."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from roughcut.arrays import Integers
 from roughcut.methods.base import Selector
+from roughcut.table.table import MemoryTable, Table, all_rows
 
 
 class Standing(NamedTuple):
@@ -14,7 +19,7 @@ class Standing(NamedTuple):
 
     def note(self, remedy: str, *, binned: bool = False) -> str:
         """Put it in words. ``remedy`` has the settings that lead to an exact reduct."""
-        digits = next((x for x in (2, 3, 4, 5) if len({round(y, x) for y in self[:2]}) > 1), 2)
+        digits = next((x for x in range(2, 10) if len({round(y, x) for y in self[:2]}) > 1), 2)
         figures = (
             f"The dependency{' on binned values' * binned} is {self.dependency:.{digits}f}, "
             f"against {self.full_dependency:.{digits}f} with all usable columns"
@@ -26,6 +31,35 @@ class Standing(NamedTuple):
 
 class RoughSelector(Selector):
     """A selector whose result's details hold a ``Standing``."""
+
+    def fit_table(self, table: Table) -> Self:
+        """Choose columns of a table that was read before, and measure them on all its rows.
+
+        Parameters
+        ----------
+        table : Table
+            As ``open_table`` returns it.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        result = super().fit_table(table).result_
+        if result.usable:
+            # The search itself may have seen fewer rows, as copies are no evidence.
+            kept = np.searchsorted(result.usable, result.kept).tolist()
+            details, notes = self._appraise(all_rows(table), np.array(result.usable), kept)
+            self._adopt(
+                replace(result, details=result.details | details, notes=notes + result.notes)
+            )
+        return self
+
+    def _appraise(
+        self, table: MemoryTable, columns: Integers, kept: list[int]
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Return details and notes on the places ``kept`` among ``columns``."""
+        raise NotImplementedError
 
     @property
     def dependency_(self) -> float:

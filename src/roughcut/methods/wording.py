@@ -6,7 +6,6 @@ from datetime import datetime
 import numpy as np
 
 from roughcut.arrays import Flags
-from roughcut.methods.divisive.tree import Question
 from roughcut.prepare.bins import Bins
 from roughcut.table.schema import Kind, Name, Schema
 
@@ -39,10 +38,6 @@ class Wording:
     def name(self, column: int) -> Name:
         """Name a coded column."""
         return self._schema.names[self._bins.columns[column]]
-
-    def codes(self, question: Question) -> Flags:
-        """Flag the codes that answer yes."""
-        return question.holds(np.arange(self._bins.n_bins[question.column] + 2))
 
     def condition(self, column: int, codes: Flags) -> str:
         """Say that a column has one of these codes."""
