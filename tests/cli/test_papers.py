@@ -138,6 +138,6 @@ def test_the_published_and_the_repaired_form_meet_in_one_comparison(cli, wine):
     )
     rows = {line.split("  ")[0].strip(): line for line in map(str.strip, run.out.splitlines())}
     assert {"t-frfs (published)", "c-frfs (published)", "c-frfs (repaired)", "cmim"} <= set(rows)
-    assert " 1.0 " in rows["t-frfs (published)"]
-    assert " 2.0 " in rows["c-frfs (repaired)"]
+    assert " 1 " in rows["t-frfs (published)"]
+    assert " 2 " in rows["c-frfs (repaired)"]
     assert "frfs (repaired)" in cli("compare", wine, "-t", "target", "-m", "frfs", "--folds", 2).out

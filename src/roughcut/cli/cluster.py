@@ -6,8 +6,8 @@ import typer
 lazy import polars as pl
 
 from roughcut.cli import options
-from roughcut.cli.destinations import ReportPath, as_command, check_report_path
 from roughcut.cli.added_columns import free_name
+from roughcut.cli.destinations import ReportPath, as_command, check_report_path
 from roughcut.cli.methods import Settings, with_settings
 from roughcut.cli.reading import show_reading, takes_read_options
 from roughcut.errors import InputError, check_choice, check_count

@@ -31,7 +31,10 @@ def show_classifier(console: Console, summary: dict[str, Any]) -> None:
             for number, x in enumerate(rules, start=1)
         ]
         _show_some(console, ["#", "If", "Then", "Support", "Confidence"], rows, _MOST_RULES)
-        console.print("The first rule that a row meets decides. Its figures are in-sample.")
+        if len(rules) > 1:
+            console.print("The first rule that a row meets decides. Its figures are in-sample.")
+        else:
+            console.print("No rule does better than noise would. --as-published prunes none.")
     if weights := summary.get("weights"):
         heaviest = sorted(weights.items(), key=lambda entry: -entry[1])
         rows = [[name, f"{weight:.3f}"] for name, weight in heaviest]

@@ -2,8 +2,8 @@
 
 from rich.console import Console
 
-from roughcut.report.words import figure
 from roughcut.report.terminal import grid, plain
+from roughcut.report.words import figure
 from roughcut.results.clustering import AttributeScores, Clustering
 
 _TRAITS_SHOWN = 3

@@ -87,7 +87,7 @@ def test_the_published_procedure_gives_the_worked_clusters(name, mmr, mamd):
 def test_scores_and_similarity_match_their_definitions(method, n_rows, levels):
     codes = np.random.default_rng(n_rows).integers(levels, size=(n_rows, 4))
     table = codes.T.tolist()
-    frame = pd.DataFrame(codes.astype(str)).mask(codes == 1)
+    frame = pd.DataFrame("v" + codes.astype(str)).mask(codes == 1)
     scores = list(clustering_attribute(frame, method).scores.values())
     assert scores == pytest.approx([naive.score(table, j, method) for j in range(4)])
     column = METHODS.index(method)

@@ -22,7 +22,7 @@ def planted(n_rows, n_columns, shares, noise, levels=4):
     y = rng.choice(len(shares), n_rows, p=np.divide(shares, sum(shares)))
     codes = rng.integers(levels, size=(len(shares), n_columns))[y]
     codes = np.where(rng.random(codes.shape) < noise, rng.integers(levels, size=codes.shape), codes)
-    return pd.DataFrame(codes.astype(str), dtype=object).add_prefix("c"), y
+    return pd.DataFrame("v" + codes.astype(str), dtype=object).add_prefix("c"), y
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_the_rule_is_the_question_that_parts_the_final_clusters_best():
     for seed in range(6):
         frame = planted(300, 8, [2, 1], 0.7)[0].sample(150, random_state=seed)
         model = DivisiveClustering(2).fit(frame)
-        wrong = [np.sum((frame[x] == v) != model.labels_) for x in frame for v in "0123"]
+        wrong = [np.sum((frame[x] == f"v{v}") != model.labels_) for x in frame for v in "0123"]
         assert model.n_moved_ == min(min(wrong), 150 - max(wrong))
 
 
@@ -89,7 +89,7 @@ def test_noise_is_one_cluster():
 def test_a_few_telling_columns_are_found_in_a_wide_table():
     telling, y = planted(150, 40, [1, 1, 1], 0.1)
     noise = np.random.default_rng(0).integers(4, size=(150, 600))
-    model = DivisiveClustering(3).fit(np.c_[noise, telling.astype(int)])
+    model = DivisiveClustering(3).fit(np.c_[noise, telling.map(lambda x: int(x[1:]))])
     assert adjusted_rand_score(y, model.labels_) > 0.85
     assert all(branch.column >= 600 for branch in model.result_.tree)
 
@@ -98,7 +98,7 @@ def test_a_few_telling_columns_are_found_in_a_wide_table():
 def test_the_first_split_says_most_about_the_other_columns(seed):
     codes = np.random.default_rng(seed).integers([2, 3, 4, 5], size=(70, 4))
     table = codes.T.tolist()
-    labels = DivisiveClustering(2, reassign=False).fit_predict(codes.astype(str))
+    labels = DivisiveClustering(2, reassign=False).fit_predict("v" + codes.astype(str))
     best = max(naive.information(table, [x == v for x in c]) for c in table for v in set(c))
     assert naive.information(table, labels.tolist()) == pytest.approx(best, abs=1e-3)
 
@@ -221,6 +221,14 @@ def test_the_command_prints_rules_and_writes_rows_as_they_came(cli, tmp_path):
 def test_columns_of_many_rare_values_neither_make_clusters_nor_hide_them(n_clusters):
     frame, y = planted(3000, 8, [1] * n_clusters, 0.1)
     rare = np.random.default_rng(0).integers(500, size=(3000, 32))
-    model = DivisiveClustering().fit(frame.join(pd.DataFrame(rare.astype(str)).add_prefix("r")))
+    model = DivisiveClustering().fit(
+        frame.join(pd.DataFrame("v" + rare.astype(str)).add_prefix("r"))
+    )
     assert model.n_clusters_ == n_clusters
     assert adjusted_rand_score(y, model.labels_) > 0.95
+
+
+def test_rare_labels_are_named_in_the_rules_but_not_in_a_pickle():
+    model = DivisiveClustering(2).fit([["fur", "milk"]] * 6 + [["scales", "eggs"]] * 2)
+    assert model.rules_[1] in ("x0 = scales", "x1 = eggs")
+    assert not any(word in pickle.dumps(model) for word in (b"scales", b"eggs"))

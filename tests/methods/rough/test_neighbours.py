@@ -5,7 +5,7 @@ from sklearn.datasets import make_classification
 
 from roughcut import FuzzyRoughClassifier, InputError
 from roughcut.kernels.workers import Workers
-from roughcut.methods.rough.classifier import NeighbourModel
+from roughcut.methods.rough.classifier import FuzzyNeighbours
 from roughcut.prepare.target import read_input
 from tests.naive.classifiers import frnn
 
@@ -41,7 +41,7 @@ def test_categories_and_missing_values_have_their_distances():
 def test_a_row_is_not_its_own_neighbour():
     X, y = make_classification(60, 4, random_state=0)
     table = read_input(X, Workers(), y)
-    found = NeighbourModel.of(table, np.arange(4), np.ones(4)).memberships(table, [5], own=True)
+    found = FuzzyNeighbours.of(table, np.arange(4), np.ones(4)).memberships(table, [5], own=True)
     distances = (np.abs(X[:, None] - X) / np.ptp(X, axis=0)).mean(axis=2) + np.eye(60)
     np.testing.assert_allclose(found[0], frnn(distances, y, falling(5)), atol=1e-12)
 

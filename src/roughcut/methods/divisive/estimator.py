@@ -12,8 +12,8 @@ from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice, check_count, warn
 from roughcut.kernels.workers import Workers, serial_blas
 from roughcut.measures.partition import Partition
-from roughcut.methods.divisive.counts import code_starts
 from roughcut.methods.divisive.blocks import ValueBlocks
+from roughcut.methods.divisive.counts import code_starts
 from roughcut.methods.divisive.describe import describe
 from roughcut.methods.divisive.growth import MOST_FOUND, Stage, grow_to, search
 from roughcut.methods.divisive.measurements import FINE_BINS, finer_bins, is_measured
@@ -148,6 +148,15 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         check_choice("method", method, PUBLISHED)
         return cls(n_clusters, method=method, reassign=False, screen=False).set_params(**options)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickle travels, so its rules and traits name no rare label.
+        state = super().__getstate__()
+        if "result_" in state:
+            clusters, tree = self._discreet
+            state["result_"] = replace(self.result_, clusters=clusters, tree=tree)
+            state["rules_"] = [cluster.rule for cluster in clusters]
+        return state
+
     def __sklearn_is_fitted__(self) -> bool:
         return "result_" in vars(self)
 
@@ -192,8 +201,12 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self._splits = stage.splits
         self._forget_other_labels(self._bins.columns)
         self._numbers = np.argsort(np.argsort(-tally.sizes, kind="stable")).astype(np.int32)
-        worded = for_prose(table, self._bins.columns.tolist()) if self.screen else table.schema
-        clusters, tree = describe(stage, tally, self._numbers, Wording(worded, self._bins))
+        wording = Wording(table.schema, self._bins)
+        clusters, tree = describe(stage, tally, self._numbers, wording)
+        self._discreet = clusters, tree
+        if self._rare:
+            wording = Wording(for_prose(table, self._bins.columns.tolist()), self._bins)
+            self._discreet = describe(stage, tally, self._numbers, wording)
         stop = self._why_it_stopped(stage.size)
         if stage.size < (self.n_clusters or 1):
             messages.append(stop)

@@ -27,7 +27,7 @@ _TRIAL_ROWS = 1000
 _BATCH_ROWS, _BATCH_CELLS, _BATCHES_PER_REPORT = 128, 1 << 20, 16
 
 
-class NeighbourModel(NamedTuple):
+class FuzzyNeighbours(NamedTuple):
     """The training rows as ``neighbours`` on ``axes``, whose columns have these ``weights``."""
 
     axes: Axes
@@ -148,7 +148,7 @@ class FuzzyRoughClassifier(TableClassifier):
             table = self._read_classified(X, y, workers)
             columns = self._usable_columns(table) if self.screen else self._candidates(table)
             models = [
-                NeighbourModel.of(table, columns, _column_weights(table, columns, weighting))
+                FuzzyNeighbours.of(table, columns, _column_weights(table, columns, weighting))
                 for weighting in WEIGHTINGS
                 if self.weighting in ("auto", weighting)
             ]
@@ -195,7 +195,7 @@ def _column_weights(table: MemoryTable, columns: Integers, weighting: str) -> Fl
 
 
 def _most_accurate(
-    table: MemoryTable, models: list[NeighbourModel], owas: Sequence[Any]
+    table: MemoryTable, models: list[FuzzyNeighbours], owas: Sequence[Any]
 ) -> tuple[int, int]:
     """Return the places of the best model and OWA weights, by leaving out some rows in turn."""
     trial = table.take(np.argsort(row_hashes(table, models[0].axes.columns, 0))[:_TRIAL_ROWS])

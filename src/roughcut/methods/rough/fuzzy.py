@@ -5,9 +5,9 @@ from dataclasses import fields
 from typing import Any, Self
 
 from roughcut.arrays import Integers
-from roughcut.measures.fuzzy_regions import Space
 from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_choice
+from roughcut.measures.fuzzy_regions import Space
 from roughcut.measures.fuzzy_relation import Connective, Relation
 from roughcut.methods.rough.fuzzy_search import RULES, FuzzySearch
 from roughcut.methods.rough.inputs import space_of

@@ -1,6 +1,5 @@
 """Crisp rough-set reducts."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 

@@ -1,5 +1,6 @@
 """Classifies a row by the first if-then rule that it meets."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -68,9 +69,9 @@ class RuleClassifier(TableClassifier):
 
     Examples
     --------
-    >>> X = [["red", 3], ["red", 9], ["blue", 4], ["blue", 8]] * 5
-    >>> print(*RuleClassifier().fit(X, ["no", "yes", "no", "no"] * 5).rules_, sep="\\n")
-    if x0 = red and x1 >= 8.5 then yes (support 5, confidence 1.00)
+    >>> X = [["red", 3], ["red", 8], ["red", 9], ["blue", 4], ["blue", 9]] * 5
+    >>> print(*RuleClassifier().fit(X, ["no", "yes", "yes", "no", "no"] * 5).rules_, sep="\\n")
+    if x0 = red and x1 >= 6 then yes (support 10, confidence 1.00)
     otherwise no (support 15, confidence 1.00)
     """
 
@@ -131,7 +132,9 @@ class RuleClassifier(TableClassifier):
     def rules_(self) -> list[Rule]:
         """Return the rules, worded now, so that a pickle holds no rare label in their text."""
         model = self._fitted("_model")
-        wording, rules = Wording(self._schema, model.bins), []
+        # New numbers fall between the old, so only a column of two values is worded with "=".
+        bins = replace(model.bins, exact=model.bins.exact & (model.bins.n_bins <= 2))
+        wording, rules = Wording(self._schema, bins), []
         for allowed, counts, shares in zip(*model[1:], strict=True):
             winner, support = shares[self._class_order].argmax(), int(counts.sum())
             conditions = tuple(wording.condition(*each) for each in allowed.items())

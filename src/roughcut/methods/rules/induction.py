@@ -15,6 +15,8 @@ _ROUNDS = 3
 _FIRST_COST, _COST_PER_NAT = 0.9, 0.2
 # A rule costs this many conditions more, times the squared logarithm of its class's size.
 _RULE_COST = 0.14
+# Some rule must explain this share of the nats that name its conditions, as noise seldom does.
+_LEAST_EVIDENCE = 0.7
 # Of conditions that do equally well, take the one that parts the classes best by itself.
 _TIE_WEIGHT = 1e-3
 
@@ -159,7 +161,18 @@ def pruned_rules(conditions: Conditions, classes: Integers) -> list[Premise]:
         n_errors += left.size - np.bincount(classes[left]).max(initial=0)
         n_conditions = sum(len(premise) for premises in rules.values() for premise in premises)
         cost = _condition_cost(conditions.size, sizes, n_errors + n_conditions / 2)
-    return [premise for premises in rules.values() for premise in premises]
+    found = [(premise, label) for label, premises in rules.items() for premise in premises]
+    if not any(_is_evident(conditions, classes, *rule) for rule in found):
+        return []
+    return [premise for premise, _ in found]
+
+
+def _is_evident(conditions: Conditions, classes: Integers, premise: Premise, label: int) -> bool:
+    sides = _split(np.arange(classes.size), classes, label)
+    whole = np.array([rows.size for rows in sides])
+    inside = np.array([conditions.meeting(premise, rows).size for rows in sides])
+    nats = _mixing(*whole) - _mixing(*inside) - _mixing(*whole - inside)
+    return bool(nats > _LEAST_EVIDENCE * len(premise) * math.log(conditions.size))
 
 
 def _cover(
