@@ -2,6 +2,7 @@ import gzip
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -17,7 +18,7 @@ def table(raw_table, tmp_path):
 
 
 def test_the_terminal_shows_every_column_with_its_reason(cli, table):
-    run = cli("select", table, "--target", "left")
+    run = cli("select", table, "--target", "left", "--verbose")
     assert run.status == 0
     assert "of 12 columns for 'left' (classification), 600 rows." in run.out
     assert all(name in run.out for name in pl.read_csv(table, infer_schema=False).columns)
@@ -165,3 +166,26 @@ def test_the_file_is_explained_and_asked_for(cli):
     assert "- is standard input" in cli("select", "--help").out
     run = cli("select")
     assert (run.status, "Missing argument" in run.err) == (2, True)
+
+
+def test_the_answer_on_a_wide_table_fits_one_screen(cli, tmp_path):
+    X = np.random.default_rng(0).normal(size=(300, 150))
+    pl.DataFrame(X).with_columns(y=X[:, 0] + X[:, 1] / 2 + X[:, 2] > 0).write_csv(
+        tmp_path / "t.csv"
+    )
+    run = cli("select", tmp_path / "t.csv", "--target", "y", "--no-stand-ins")
+    assert len(run.out.splitlines()) < 30
+    assert "held-out rows" in run.out
+    assert "irrelevant" in run.out
+
+
+def test_options_steer_the_verification(cli, table):
+    def holdout(*options):
+        return cli("select", table, "-t", "left", "--no-stand-ins", "--json", *options).json[
+            "holdout"
+        ]
+
+    assert holdout("--quick") is None
+    assert holdout("--model", "linear", "--metric", "neg_log_loss")["kept"] < 0
+    assert holdout("--time", "joined", "--groups", "none")["n_rows"] < holdout()["n_rows"]
+    assert "does not take --quick" in cli("select", table, "-t", "left", "-m", "jmi", "--quick").err

@@ -55,7 +55,7 @@ def make_selector(
     selector = kind.as_published(**PUBLISHED.get(method, fixed)) if as_published else kind(**fixed)
     given = {option: value for option, value in options.items() if value is not None}
     for option in given.keys() - selector.get_params().keys():
-        raise InputError(f"--method {method} does not take --{option.replace('_', '-')}.")
+        raise InputError(f"--method {method} does not take --{_flag(option)}.")
     return with_settings(selector.set_params(**given), settings, f"--method {method}")
 
 
@@ -81,3 +81,7 @@ def _value_of(text: str) -> Any:
         return json.loads({"None": "null", "True": "true", "False": "false"}.get(text, text))
     except ValueError:
         return text
+
+
+def _flag(parameter: str) -> str:
+    return {"scoring": "metric", "verify": "quick"}.get(parameter, parameter.replace("_", "-"))

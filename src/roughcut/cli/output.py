@@ -45,16 +45,23 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 @contextmanager
-def working() -> Iterator[list[str]]:
+def working(*, hold: bool = False) -> Iterator[list[str]]:
     """Show a progress bar on a terminal, and print the warnings raised meanwhile.
 
-    The yielded list holds those warnings once the block has ended.
+    The yielded list holds those warnings once the block has ended. With ``hold``, they are left
+    for the caller to print.
     """
     messages: list[str] = []
     with warnings.catch_warnings(record=True) as caught, _progress_bar(), _compile_notice():
         warnings.simplefilter("always", RoughcutWarning)
         yield messages
     messages += dict.fromkeys(str(warning.message) for warning in caught)
+    if not hold:
+        print_warnings(messages)
+
+
+def print_warnings(messages: list[str]) -> None:
+    """Print warnings on standard error."""
     for message in messages:
         complain("Warning", message)
 

@@ -22,10 +22,10 @@ from roughcut.cli.reducts import All, list_reducts
 from roughcut.errors import InputError, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
 lazy from roughcut.cli.large import fit_reading, in_memory, open_table
-lazy from roughcut.cli.output import console, print_json, working
+lazy from roughcut.cli.output import console, print_json, print_warnings, working
 lazy from roughcut.files.write import check_table_destination, write_table
 lazy from roughcut.report.comparison import show_stability
-lazy from roughcut.report.terminal_selection import show_selection, show_stand_ins
+lazy from roughcut.report.terminal_selection import show_dropped, show_kept, show_stand_ins
 lazy from roughcut.sources.frames import take_named
 
 
@@ -53,8 +53,29 @@ def select(
     time_limit: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Return the best so far after this.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="boosted (the default) or linear: what the columns serve.")
+    ] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A scikit-learn scorer, such as average_precision."),
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="The score that may be given up, such as 0.01.")
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Skip the check on held-out rows, and its scores.")
+    ] = False,
     groups: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column of repeated patients or devices.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The column of repeated patients or devices; none if rows are independent.",
+        ),
+    ] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The column of dates: later rows score earlier ones."),
     ] = None,
     weights: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column of row weights.")
@@ -83,6 +104,9 @@ def select(
     stability: Annotated[
         bool, typer.Option("--stability", help="Count how often each column is chosen again.")
     ] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List every column with its reason.")
+    ] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -97,10 +121,10 @@ def select(
         check_table_destination(output, [file])
     check_save_path(save, file, output)
     check_report_path(report, [file])
-    with working() as warnings:
+    with working(hold=not as_json) as warnings:
         reading = open_table(file, how, scheduler)
         reading = in_memory(reading, "--stability") if stability else reading
-        frame, columns = reading.frame, list(reading.record.kinds)
+        columns = list(reading.record.kinds)
         if target is not None:
             target = reading.record.find(target, "--target")
         elif method not in WITHOUT_TARGET:
@@ -109,29 +133,22 @@ def select(
                 "With no target, roughcut group keeps one of each group of like columns."
             )
         posed, column_options = set_target_apart(reading, target, how)
-        row_data: dict[str, Any] = {}
-        for parameter, option, name in (
-            ("groups", "groups", groups),
-            ("sample_weight", "weights", weights),
-        ):
-            if name is not None:
-                if method != "auto":
-                    raise InputError(f"--method {method} does not take --{option}.")
-                name = reading.record.find(name, f"--{option}")
-                if name == target:
-                    raise InputError(f"{name!r} is the target, so it cannot be in --{option}.")
-                row_data[parameter] = take_named(frame, [name])
-                exclude = [*(exclude or []), name]
+        named = {"groups": groups, "time": time, "weights": weights}
+        row_data, roles = _row_data(reading, method, target, named)
         selector = make_selector(
             method,
             as_published=as_published,
             settings=settings or (),
             n_features=n_features,
             keep=options.names_in(keep, columns),
-            exclude=options.names_in(exclude, columns),
+            exclude=options.names_in([*(exclude or []), *roles] or None, columns),
             **column_options,
             task=task,
             time_limit=time_limit,
+            model=model,
+            scoring=metric,
+            tolerance=tolerance,
+            verify=False if quick else None,
             metafeature=metafeature,
             alpha=alpha,
             n_jobs=jobs,
@@ -157,7 +174,29 @@ def select(
         )
     else:
         show_reading(reading.record)
-        show_selection(console(), result)
+        show_kept(console(), result, verbose=verbose)
+        print_warnings(warnings)
+        show_dropped(console(), result, verbose=verbose)
         show_stand_ins(console(), result)
         if steadiness:
             show_stability(console(), steadiness)
+
+
+def _row_data(
+    reading: Any, method: str, target: str | None, named: dict[str, str | None]
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the arguments of ``fit`` that these options name, and the columns they come from."""
+    row_data: dict[str, Any] = {}
+    columns = []
+    for option, name in ((option, name) for option, name in named.items() if name is not None):
+        if method in WITHOUT_TARGET or (option == "weights" and method != "auto"):
+            raise InputError(f"--method {method} does not take --{option}.")
+        if (option, name) == ("groups", "none") and name not in reading.record.kinds:
+            row_data["groups"] = False
+            continue
+        columns.append(name := reading.record.find(name, f"--{option}"))
+        if name == target:
+            raise InputError(f"{name!r} is the target, so it cannot be in --{option}.")
+        parameter = "sample_weight" if option == "weights" else option
+        row_data[parameter] = take_named(reading.frame, [name])
+    return row_data, columns

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import TransformerMixin
 
-from roughcut.arrays import Array
+from roughcut.arrays import Array, Integers
 from roughcut.deploy.check import check_columns
 from roughcut.deploy.rebuild import kept_columns
 from roughcut.deploy.release import released
@@ -85,7 +85,7 @@ class Selector(TransformerMixin, TableEstimator):
         """Choose among ``problem.columns``, of which there is at least one."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, time: Any = None) -> Self:
         """Choose columns of a table.
 
         Returns
@@ -93,7 +93,7 @@ class Selector(TransformerMixin, TableEstimator):
         self
             The fitted estimator.
         """
-        return self._fit(X, y)
+        return self._fit(X, y, groups=groups, time=time)
 
     def transform(self, X: Any) -> Any:
         """Return the kept columns untouched, in their order at fit and in the library of ``X``.
@@ -312,7 +312,7 @@ class Selector(TransformerMixin, TableEstimator):
         rows, positions = only_part(evidence), None
         if rows is None:
             rows, positions = observations(table, columns, LEAST_SAMPLE_ROWS, self._seed)
-        rows, warnings = with_dependence(rows, columns, positions)
+        rows, warnings = self._with_dependence(rows, columns, positions)
 
         def select(asked: Problem) -> Outcome:
             places = eligible_places(replace(asked, table=rows))
@@ -324,6 +324,11 @@ class Selector(TransformerMixin, TableEstimator):
             )
 
         return select, self._excerpt
+
+    def _with_dependence(
+        self, rows: MemoryTable, columns: Integers, positions: Integers | None
+    ) -> tuple[MemoryTable, list[str]]:
+        return (rows, []) if self._independent_rows else with_dependence(rows, columns, positions)
 
     def _select_any(self, problem: Problem) -> Outcome:
         if problem.columns.size:

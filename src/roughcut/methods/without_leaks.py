@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.errors import list_some
 from roughcut.methods.search import Outcome, Problem
 from roughcut.prepare.leaks import find_leaks
 from roughcut.results.selection import Reason, Verdict
@@ -43,9 +42,9 @@ def select_with_and_without_leaks(
         x if place in first.kept or place in suspects else _beside_leaks(last.verdicts[place])
         for place, x in enumerate(first.verdicts)
     ]
-    names = list_some([problem.name(place) for place in last.kept], 20) or "nothing"
-    score = last.holdout and f" (held-out {last.holdout.metric} {last.holdout.kept:.3f})"
-    notes = [*first.notes, f"Without the suspected leaks it keeps {names}{score or ''}."]
+    notes = list(first.notes)
+    if scores := last.holdout:
+        notes.append(f"Without the leaks, the held-out {scores.metric} is {scores.kept:.3f}.")
     outcome = replace(first, verdicts=verdicts, notes=notes, warnings=first.warnings + warnings)
     return BothAnswers(outcome, suspects, last.kept)
 

@@ -68,7 +68,10 @@ def _subjects(table: MemoryTable, columns: Integers) -> Iterator[tuple[Integers,
     """Try columns as keys: an identifier, or any column that a join has repeated."""
     schema, n_rows = table.schema, table.n_rows
     # Among so many rows, even subjects that come just twice give hundreds of pairs.
-    probe = np.random.default_rng(0).permutation(n_rows)[: max(int(24 * n_rows**0.5), 4000)]
+    size = min(max(int(24 * n_rows**0.5), 4000), n_rows)
+    probe = np.random.default_rng(0).choice(n_rows, size, replace=False)
+    if table.rows is not None:  # natural repeats were drawn as one row, and so share its key
+        probe = probe[np.sort(np.unique(table.rows[probe], return_index=True)[1])]
     for key in _keys(table, columns):
         values = table.values([key], probe)[0]
         order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
@@ -109,7 +112,7 @@ def _keys(table: MemoryTable, columns: Integers) -> list[int]:
 def _near_copies(table: MemoryTable, columns: Integers) -> Iterator[tuple[Integers, str]]:
     """Look for a jump in the distances from a row to its nearest others."""
     n_rows, numbers = table.n_rows, columns[~table.schema.nominal[columns]]
-    probes = np.random.default_rng(0).permutation(n_rows)[:_N_PROBES]
+    probes = np.random.default_rng(0).choice(n_rows, min(_N_PROBES, n_rows), replace=False)
     n_values = (np.diff(np.sort(table.values(numbers, probes)), axis=1) > 0).sum(axis=1)
     numbers = _spread(numbers[n_values >= _LEAST_UNITS], _MOST_DIMENSIONS)
     if numbers.size < 3:

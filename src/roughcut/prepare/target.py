@@ -10,6 +10,7 @@ from roughcut.arrays import Array, Flags
 from roughcut.errors import InputError, check_choice
 from roughcut.kernels.workers import Workers
 from roughcut.prepare.values import missing_code
+from roughcut.sources.cells.options import EVERY_COLUMN
 from roughcut.sources.cells.traits import TIME
 from roughcut.sources.column import (
     Column,
@@ -94,7 +95,8 @@ def _target_codes(data: Any, y: Any, missing_values: Any) -> tuple[Any, list[Any
     if not isinstance(name, str) or (name is not y and name in (column_names(data) or ())):
         return missing_values, [], []
     others = dict(missing_values)
-    return others, as_list(others.pop(name, [])), []
+    everywhere = as_list(others.get(EVERY_COLUMN, [])) if name is y else []
+    return others, as_list(others.pop(name, [])), everywhere
 
 
 def _plain_code(table: Table) -> float | None:

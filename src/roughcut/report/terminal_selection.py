@@ -1,21 +1,30 @@
 """Shows a selection in the terminal."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 
+from roughcut.report.meanings import (
+    REASON_MEANINGS,
+    holdout_sentence,
+    metric_meaning,
+    score_meaning,
+)
 from roughcut.report.terminal import grid, plain
-from roughcut.results.selection import Selection, group_labels, groups_of
+from roughcut.results.selection import Reason, Selection, group_labels, groups_of
 
 _MOST_LISTED = 60
-_MOST_RANGES = 6
+_MOST_KEPT, _MOST_EXAMPLES, _MOST_RANGES = 20, 3, 6
+_REASON = itemgetter("reason")
 _MOST_ROWS, _MOST_NAMES, _MOST_STAND_INS = 60, 12, 3
 
 
-def show_selection(console: Console, result: Selection) -> None:
-    """Print the kept columns, the reason for each of the others, and why the search ended."""
+def show_kept(console: Console, result: Selection, *, verbose: bool = False) -> None:
+    """Print the kept columns and their held-out score; ``verbose`` lists however many there are."""
     records = result.explanation()
     aim = f" for {result.target!r} ({result.task})" if result.target else ""
     headline = (
@@ -23,42 +32,64 @@ def show_selection(console: Console, result: Selection) -> None:
     )
     console.print(plain(headline, "bold"))
     if result.kept:
-        console.print()
-        console.print(_kept_table(result))
+        console.print(_kept_table(result, len(result.kept) if verbose else _MOST_KEPT))
+        if not verbose and len(result.kept) > _MOST_KEPT:
+            console.print(plain(f"... and {_some(result.selected[_MOST_KEPT:])}."))
+        console.print(plain(_meanings(result), "dim"))
         if "intervals" in result.details:
-            console.print()
             console.print(_ranges_table(result))
-    dropped = [record for record in records if not record["kept"]]
-    if dropped:
-        counts = Counter(record["reason"] for record in dropped)
-        dropped.sort(key=lambda row: (counts[row["reason"]], row["reason"], -(row["score"] or 0)))
-        listed = dropped[:_MOST_LISTED]
+    if result.holdout:
         console.print()
-        console.print(
-            grid(
-                ["Dropped", "Reason", "Why"],
-                ([x["column"], x["reason"], x["note"]] for x in listed),
-            )
-        )
-        if rest := Counter(record["reason"] for record in dropped[_MOST_LISTED:]):
-            tally = ", ".join(f"{count:,} {reason}" for reason, count in rest.items())
-            console.print(plain(f"... and {tally}. --json lists every column.", "dim"))
-    console.print()
-    for line in (result.stop, *result.notes):
-        console.print(plain(line))
+        console.print(plain(holdout_sentence(result.holdout), "bold"))
+    if result.leaks:
+        console.print(plain(f"Suspected leaks: {_some(result.leaks)}.", "bold yellow"))
+        console.print(plain(f"Kept without them: {_some(result.without_leaks or ['nothing'])}."))
 
 
-def _kept_table(result: Selection) -> Table:
+def show_dropped(console: Console, result: Selection, *, verbose: bool = False) -> None:
+    """Count the other columns by reason, or list them all, and say why the search ended."""
+    if dropped := [record for record in result.explanation() if not record["kept"]]:
+        dropped.sort(key=lambda row: (list(Reason).index(row["reason"]), -(row["score"] or 0)))
+        console.print()
+        console.print(_dropped_table(dropped, verbose=verbose))
+    lines = [result.stop, *result.notes]
+    hint = [] if verbose or not dropped else ["--verbose gives each column's own reason."]
+    console.print(plain(" ".join(lines + hint), "dim"))
+
+
+def _meanings(result: Selection) -> str:
+    meanings = [f"{result.score_name.capitalize()}: {score_meaning(result)}."]
+    if curve := result.curve:
+        meaning = metric_meaning(curve.metric)
+        meanings.append(f"Held-out {curve.metric}, with the columns so far: {meaning}.")
+    return " ".join(meanings)
+
+
+def _dropped_table(dropped: list[dict[str, Any]], *, verbose: bool) -> Table:
+    if verbose:
+        rows = ([x["column"], x["reason"], x["note"]] for x in dropped)
+        return grid(["Dropped", "Reason", "Why"], rows)
+    by_reason = [(x, [row["column"] for row in same]) for x, same in groupby(dropped, _REASON)]
+    return grid(
+        ["Dropped", "Reason", "Columns"],
+        (
+            (f"{len(names):,}", f"{x}: {REASON_MEANINGS[x]}", _some(names, _MOST_EXAMPLES))
+            for x, names in by_reason
+        ),
+    )
+
+
+def _kept_table(result: Selection, most: int) -> Table:
     schema = result.schema
     scores = [result.verdicts[column].score for column in result.kept]
     columns: dict[str, Sequence[object]] = {
-        "#": range(1, len(scores) + 1),
+        "#": range(1, min(len(scores), most) + 1),
         "Kept": result.selected,
         "Kind": [schema.kinds[column] for column in result.kept],
         result.score_name.capitalize(): [None if x is None else f"{x:.3g}" for x in scores],
     }
     if result.curve:
-        title = f"Leave-one-out {result.curve.metric}"
+        title = f"Held-out {result.curve.metric}"
         columns[title] = [f"{x:.3f}" for x in result.curve.scores[1:]]
     if "intervals" not in result.details and any(name in result.bins for name in result.selected):
         cuts = (result.bins.get(name, []) for name in result.selected)

@@ -1,6 +1,6 @@
 """Turns a table's columns into plain numbers for a model, learning from training rows only."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,20 +25,6 @@ class Design(NamedTuple):
     matrix: Floats
     owners: Integers
     categorical: Integers
-
-    def shuffled(self, places: Iterable[int]) -> Iterator[Floats]:
-        """Yield the matrix with the terms of each of these columns shuffled in turn."""
-        matrix, order = self.matrix.copy(order="C"), shuffled_order(len(self.matrix))
-        for place in places:
-            own = self.matrix[:, self.owners == place]
-            matrix[:, self.owners == place] = own[order]
-            yield matrix
-            matrix[:, self.owners == place] = own
-
-
-def shuffled_order(n_rows: int) -> Integers:
-    """Return the same shuffle of so many rows every time."""
-    return np.random.default_rng(0).permutation(n_rows)
 
 
 class Encoding:

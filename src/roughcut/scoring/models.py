@@ -1,7 +1,6 @@
 """A model fitted on some columns: the boosted one, or any of scikit-learn's kind."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,15 @@ lazy from sklearn.linear_model import LogisticRegression, Ridge
 
 from roughcut.arrays import Array, Floats
 from roughcut.errors import InputError
+from roughcut.prepare.sample import first_rows
 from roughcut.scoring.boosting import Trees, link, prior
-from roughcut.scoring.encoding import Encoding, shuffled_order
+from roughcut.scoring.encoding import Encoding
+from roughcut.scoring.metrics import row_losses
 from roughcut.scoring.raw_frames import for_columns, raw_frame, wants_raw_frame
 from roughcut.table.schema import Target
 from roughcut.table.table import TARGET, MemoryTable
+
+_MOST_SHUFFLED_ROWS = 3000
 
 
 def choose_model(target: Target, wanted: Any) -> Any:
@@ -89,19 +92,11 @@ class BoostedModel:
         """Return one number a row, or rows x classes of probabilities."""
         return self.predictions(self.raw(rows))
 
-    def predict_shuffled(self, rows: MemoryTable, columns: list[int]) -> Iterator[Floats]:
-        """Predict the rows as they are, and then with each of ``columns`` shuffled in turn."""
-        yield (plain := self.predict(rows))
-        if self._trees is None:
-            yield from [plain] * len(columns)
-            return
-        design = self._learner.encoding.design(self.columns, rows)
-        for matrix in design.shuffled(map(self.columns.index, columns)):
-            yield self.predictions(self._prior + self._trees.raw(matrix))
+    def importances(self, test: MemoryTable) -> dict[int, float]:
+        """Return the fall in training loss that is owed to each column.
 
-    @cached_property
-    def gains(self) -> dict[int, float]:
-        """Return the fall in training loss that is owed to each column."""
+        That leaves the ``test`` rows unseen, to score without bias what is chosen by these figures.
+        """
         gains = np.bincount(self._owners, self._trees.gains).tolist() if self._trees else []
         return dict(zip(self.columns, gains, strict=True))
 
@@ -130,16 +125,27 @@ class GivenModel:
         """Return one number a row, or rows x classes of probabilities."""
         return self._predict(self._input(rows))
 
-    def predict_shuffled(self, rows: MemoryTable, columns: list[int]) -> Iterator[Floats]:
-        """Predict the rows as they are, and then with each of ``columns`` shuffled in turn."""
-        yield self.predict(rows)
-        if not self._raw:
-            design = self._learner.encoding.design(self.columns, rows)
-            yield from map(self._predict, design.shuffled(map(self.columns.index, columns)))
+    def importances(self, test: MemoryTable) -> dict[int, float]:
+        """Return how much the loss on some ``test`` rows rises as each column is shuffled."""
+        rows = first_rows(test, _MOST_SHUFFLED_ROWS)
+        truth, weights = rows.values([TARGET])[0], rows.row_weights()
+        plain = row_losses(self.predict(rows), truth)
+        rises = [float((row_losses(x, truth) - plain) @ weights) for x in self._shuffled(rows)]
+        return dict(zip(self.columns, rises, strict=True))
+
+    def _shuffled(self, rows: MemoryTable) -> Iterator[Floats]:
+        order = np.random.default_rng(0).permutation(rows.n_rows)
+        if self._raw:
+            rows = rows.copy(np.arange(rows.n_rows))
+            for column in self.columns:
+                yield self.predict(rows.with_vectors({column: rows.values([column], order)[0]}))
             return
-        own, order = rows.copy(np.arange(rows.n_rows)), shuffled_order(rows.n_rows)
-        for column in columns:
-            yield self.predict(own.with_vectors({column: own.values([column], order)[0]}))
+        matrix, owners, _ = self._learner.encoding.design(self.columns, rows)
+        for place in range(len(self.columns)):
+            own = matrix[:, owners == place]
+            matrix[:, owners == place] = own[order]
+            yield self._predict(matrix)
+            matrix[:, owners == place] = own
 
     def _predict(self, X: Array) -> Floats:
         model = self._model

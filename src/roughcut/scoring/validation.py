@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats
-from roughcut.kernels.workers import spans
-from roughcut.prepare.sample import first_rows
 from roughcut.scoring.folds import Fold
 from roughcut.scoring.metrics import Metric, row_losses
 from roughcut.scoring.models import BoostedModel
 from roughcut.scoring.scorer import Scorer
-from roughcut.table.table import GROUP, TARGET, MemoryTable
+from roughcut.table.table import GROUP, MemoryTable
 
-_MOST_SHUFFLED_ROWS, _SHUFFLED_TOGETHER = 6000, 12
 # The share of a fit's rounds that look for what a model has left unexplained.
 _RESIDUAL_SHARE = 0.4
 
@@ -49,42 +46,29 @@ class Validation:
             deviations = np.bincount(groups, deviations)
         return float(saved @ weights / (np.linalg.norm(deviations) or np.inf))
 
-    def importances(self, columns: list[int], shuffled: list[int]) -> dict[int, float]:
-        """Return how much the loss of the model of ``columns`` rises as each is shuffled."""
+    def importances(self, columns: list[int]) -> dict[int, float]:
+        """Return each column's importance in the models of ``columns``, summed over folds."""
         self.prepare(columns)
-        most = _MOST_SHUFFLED_ROWS // len(self.scorers)
-        few = {x: first_rows(x.test, most) for x in self.scorers}
-
-        def rise(task: tuple[Scorer, list[int]]) -> Floats:
-            scorer, some = task
-            rows, model = few[scorer], scorer.model(columns)
-            truth, weights = rows.values([TARGET])[0], rows.row_weights()
-            plain, *others = (
-                row_losses(x, truth) @ weights for x in model.predict_shuffled(rows, some)
-            )
-            return np.array(others) - plain
-
-        parts = [shuffled[part] for part in spans(len(shuffled), _SHUFFLED_TOGETHER)]
-        rises = self._workers.map(rise, [(x, part) for x in self.scorers for part in parts], np.inf)
-        total = np.concatenate(rises).reshape(len(self.scorers), -1).sum(axis=0)
-        return dict(zip(shuffled, total.tolist(), strict=True))
+        found = self._workers.map(
+            lambda x: x.model(columns).importances(x.test), self.scorers, np.inf
+        )
+        return {column: sum(x.get(column, 0) for x in found) for column in columns}
 
     def rankings(self, kept: list[int], everything: list[int]) -> list[list[int]]:
-        """Rank the other columns: by what they add to ``kept``, and by their use among all."""
+        """Rank the other columns by their use among all; for trees, first by what they add."""
         others = [column for column in everything if column not in kept]
         self.prepare(kept, everything)
 
-        def gains(scorer: Scorer) -> Floats:
-            model, whole = scorer.model(kept), scorer.model(everything)
+        def added(scorer: Scorer) -> list[float]:
+            model, columns = scorer.model(kept), scorer.model(everything).columns
             assert isinstance(model, BoostedModel)
-            assert isinstance(whole, BoostedModel)
-            onward = BoostedModel(scorer.learner, whole.columns, model.raw(), _RESIDUAL_SHARE)
-            return np.array([[x.gains.get(j, 0) for j in others] for x in (onward, whole)])
+            onward = BoostedModel(scorer.learner, columns, model.raw(), _RESIDUAL_SHARE)
+            gains = onward.importances(scorer.test)
+            return [gains.get(column, 0) for column in others]
 
+        merits = [np.array([*map(self.importances(everything).__getitem__, others)])]
         if self.scorers[0].learner.estimator is None:
-            merits = np.sum(self._workers.map(gains, self.scorers, np.inf), axis=0)
-        else:
-            merits = np.array([list(self.importances(everything, others).values())])
+            merits.insert(0, np.sum(self._workers.map(added, self.scorers, np.inf), axis=0))
         return [[others[at] for at in np.argsort(-x, kind="stable")] for x in merits]
 
     def _losses(self, columns: list[int]) -> Floats:

@@ -14,6 +14,7 @@ from roughcut.methods.auto.settings import (
     LARGE_ROWS,
     LEAST_HELD_OUT_ROWS,
     MOST_REFERENCE_CELLS,
+    ROWS_PER_RARE_ROW,
     SMALL_FOLDS,
     TEST_FOLDS,
     TEST_ROWS,
@@ -68,21 +69,24 @@ class Procedure:
 
     def verified(self, rows: MemoryTable) -> tuple[Answer, HeldOutScores | None]:
         """Choose columns, and score the choice on rows that had no part in it."""
-        large = rows.n_rows >= LARGE_ROWS
+        worth = _worth(rows)
+        large = rows.n_rows * worth >= LARGE_ROWS
         folds = self._folds(rows, TEST_FOLDS if large else SMALL_FOLDS)
         if not folds:
             return self.quick(rows), None
         if large:
             train, test = map(rows.take, folds[0])
             inner = self._folds(train, VALIDATION_FOLDS)
-            answer = self._verify(train, _enough(inner, VALIDATION_ROWS / _cost(rows)), large=True)
+            answer = self._verify(
+                train, _enough(inner, VALIDATION_ROWS / worth / _cost(rows)), large=True
+            )
             scorers = (
                 answer.validation.scorers if answer.validation else [self._scorer(rows, folds[0])]
             )
             attempts = [Attempt(answer.kept, scorer, test) for scorer in scorers]
         else:
             answer = self._verify(rows, folds, large=False)
-            folds = folds[:1] if answer.stop == OUT_OF_TIME else _enough(folds, TEST_ROWS)
+            folds = folds[:1] if answer.stop == OUT_OF_TIME else _enough(folds, TEST_ROWS / worth)
             attempts = rows.workers.map(
                 lambda number: self._repeat(answer, rows, folds[number], number),
                 range(len(folds)),
@@ -157,3 +161,9 @@ def _enough(folds: list[Fold], n_rows: float) -> list[Fold]:
 def _cost(rows: MemoryTable) -> float:
     """With many classes, a row holds more evidence, and takes a tree for each."""
     return max(rows.class_sizes.size / 2, 1) ** 0.5
+
+
+def _worth(rows: MemoryTable) -> float:
+    """Return what a row counts for: less where nearly all are of one class."""
+    others = rows.n_rows - rows.class_sizes.max() or rows.n_rows
+    return min(ROWS_PER_RARE_ROW * int(others) / rows.n_rows, 1)

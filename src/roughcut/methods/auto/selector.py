@@ -24,7 +24,7 @@ from roughcut.methods.auto.verdicts import column_verdicts
 from roughcut.methods.auto.verify import allowed_loss
 from roughcut.methods.base import Selector
 from roughcut.methods.search import Outcome, Problem
-from roughcut.prepare.dependence import date_columns, with_dependence
+from roughcut.prepare.dependence import date_columns
 from roughcut.prepare.drift import drift_messages
 from roughcut.prepare.repeats import observations
 from roughcut.prepare.sample import first_rows
@@ -157,11 +157,9 @@ class AutoSelector(Selector):
         rows, positions = observations(table, columns, most_rows, self._seed)
         table.note("the choice of columns and its scores", rows.n_rows)
         notes: list[str] = []
-        warnings: list[str] = []
         if rows.n_rows >= most_rows - rows.class_sizes.size < table.n_rows and not table.notes:
             notes.append(f"The choice rests on a sample of {rows.n_rows:,} rows, drawn from all.")
-        if not self._independent_rows:
-            rows, warnings = with_dependence(rows, columns, positions)
+        rows, warnings = self._with_dependence(rows, columns, positions)
 
         def select(asked: Problem) -> Outcome:
             with serial_blas():

@@ -12,6 +12,8 @@ COARSE_BINS = 4
 
 # Held-out rows. A large table spares one fold; a smaller one is selected again within folds.
 LARGE_ROWS, LEAST_HELD_OUT_ROWS = 5000, 12
+# Rows count in full only if one in so many is not of the commonest class.
+ROWS_PER_RARE_ROW = 10
 TEST_FOLDS, VALIDATION_FOLDS, SMALL_FOLDS = 5, 4, 3
 # Folds are used until they hold so many rows.
 VALIDATION_ROWS, TEST_ROWS = 6000, 1500

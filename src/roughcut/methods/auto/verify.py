@@ -104,7 +104,7 @@ class Verifier:
         if not optional or not self._has_time():
             return optional
         self._score(kept)
-        importances = self._validation.importances(kept, optional)
+        importances = self._validation.importances(kept)
         return sorted(optional, key=importances.__getitem__, reverse=True)[::-1]
 
     def _beats(self, columns: list[int], others: list[int], least_lead: float = CLEAR_LEAD) -> bool:
