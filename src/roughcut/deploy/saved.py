@@ -187,7 +187,8 @@ def _write_stand_in(stand_in: StandIn) -> dict[str, Any]:
     if isinstance(mapping, Mapping):
         return entry | {"axes": [axis._asdict() for axis in mapping.axes], "table": mapping.table}
     scores = [score._asdict() for score in mapping.scores]
-    return entry | {"terms": [term._asdict() for term in mapping.terms], "scores": scores}
+    terms = [term._asdict() for term in mapping.terms]
+    return entry | {"terms": terms, "scores": scores, "stretch": mapping.stretch}
 
 
 def _read_stand_in(entry: dict[str, Any], names: list[Any]) -> StandIn:
@@ -197,7 +198,8 @@ def _read_stand_in(entry: dict[str, Any], names: list[Any]) -> StandIn:
         mapping = Mapping([Axis(**axis) for axis in entry["axes"]], entry["table"], output)
     else:
         terms = [Term(**term) for term in entry["terms"]]
-        mapping = Ensemble(terms, [TreeSum(**score) for score in entry["scores"]], output)
+        scores = [TreeSum(**score) for score in entry["scores"]]
+        mapping = Ensemble(terms, scores, output, entry["stretch"])
     return StandIn(
         columns=tuple(names[source] for source in entry["sources"]),
         fidelity=entry["fidelity"],

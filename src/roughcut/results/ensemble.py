@@ -49,11 +49,15 @@ class TreeSum(NamedTuple):
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Gives one of the ``scores`` for each output, which ``output`` turns into a value."""
+    """Gives one of the ``scores`` for each output, which ``output`` turns into a value.
+
+    A single score may first be moved along a ``stretch``: two lists, to interpolate from and to.
+    """
 
     terms: list[Term]
     scores: list[TreeSum]
     output: Output
+    stretch: list[list[float]] | None = None
 
     def __call__(self, values: Floats) -> Floats:
         """Map a columns x rows block of a stand-in's columns onto the lost column."""
@@ -62,11 +66,16 @@ class Ensemble:
         for out, nodes in zip(found, self._nodes, strict=True):
             if nodes[0].size:
                 add_leaves(rows, *nodes, out)
-        return self.output.decide(found.T)
+        return self.output.decide(stretched(found.T, self.stretch))
 
     @cached_property
     def _nodes(self) -> list[tuple[Integers, Integers, Floats, Integers]]:
         return [_linked(score, len(self.terms)) for score in self.scores]
+
+
+def stretched(scores: Floats, stretch: list[list[float]] | None) -> Floats:
+    """Interpolate scores between the points of a ``stretch``, if there is one."""
+    return np.interp(scores, stretch[0], stretch[1]) if stretch else scores
 
 
 def _linked(score: TreeSum, n_terms: int) -> tuple[Integers, Integers, Floats, Integers]:

@@ -1,6 +1,7 @@
 """Fits a stand-in on as many columns as help: ridge regression, and boosted trees on its errors."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,23 +10,25 @@ lazy import lightgbm
 
 from roughcut.arrays import Flags, Floats, Integers
 from roughcut.methods.stand_ins.candidates import Candidates
+from roughcut.methods.stand_ins.fitting import Found
 from roughcut.methods.stand_ins.scales import Response, rounded_range
-from roughcut.results.ensemble import Ensemble, Term, TreeSum
+from roughcut.results.ensemble import Ensemble, Term, TreeSum, stretched
 from roughcut.scoring.boosting import FIXED
 from roughcut.scoring.folds import Fold
 from roughcut.table.privacy import LEAST_ROWS
 from roughcut.table.schema import NOMINAL_KINDS
 
 _LEAST_ROWS = 30
-_MOST_TERMS, _MOST_LEVELS = 96, 16
+_MOST_TERMS, _MOST_LEVELS = 128, 16
 _PENALTIES = 10.0 ** np.arange(-3, 4)
-_ROUNDS, _SCOUTING_ROUNDS, _MOST_TREES = 80, 12, 320
+_ROUNDS, _SCOUTING_ROUNDS, _MOST_TREES = 120, 12, 360
 # The shares of the trees' correction among which held-out rows choose.
 _SHARES = (0, 0.5, 1)
 # What a term must take off the squared error, in units of the noise's variance.
-_LEAST_LINEAR_GAIN, _LEAST_SPLIT_GAIN = 4, 14
+_LEAST_LINEAR_GAIN, _LEAST_SPLIT_GAIN = 12, 14
 # After one fold, a model that is this much worse than it has to be is given up.
 _HOPELESS = 1.25
+_NEARLY_EXACT, _QUANTILES = 0.01, np.linspace(0, 1, 41)
 
 
 class _Model(NamedTuple):
@@ -59,13 +62,14 @@ class EnsembleFitter:
         for index, term in enumerate(self._terms):
             self._matrix[:, index] = term.of(candidates.values[term.place])
 
-    def fit(
-        self, response: Response, allowed: Flags, to_beat: float
-    ) -> tuple[tuple[int, ...], Ensemble, Floats, float] | None:
-        """Return the places used, the model, its held-out values and their error, if low enough."""
+    def fit(self, response: Response, allowed: Flags, to_beat: float) -> Iterator[Found]:
+        """Yield the model if its error is low enough; then the same with the column's own spread.
+
+        A mean huddles near the centre, and a model of the target may do better without that.
+        """
         usable, known = allowed[self._owners], response.known
         if known.sum() < _LEAST_ROWS or np.unique(self._owners[usable]).size < 2:
-            return None
+            return
         parts = np.zeros((2, *response.scores.shape))
 
         def decide(share: float) -> Floats:
@@ -77,15 +81,24 @@ class EnsembleFitter:
             if not number and (seen := np.isin(np.flatnonzero(known), test)).sum() >= 200:
                 least = min(response.losses(decide(share))[seen].mean() for share in _SHARES)
                 if least > _HOPELESS * to_beat * response.baseline or not model.terms.size:
-                    return None
+                    return
         error, share = min((response.error(decide(share)), share) for share in _SHARES)
         if error >= to_beat:
-            return None
+            return
         model = self._fit_rows(response, np.flatnonzero(known), usable, with_trees=share > 0)
         if not model.terms.size:
-            return None
+            return
         places = tuple(np.unique(self._owners[model.terms]).tolist())
-        return places, self._as_data(model, share, response, places), decide(share), error
+        ensemble = self._as_data(model, share, response, places)
+        yield Found(places, ensemble, decide(share), error)
+        if not response.nominal and error > _NEARLY_EXACT:
+            scores = parts[0] + share * parts[1]
+            # Rounded, so that the quantiles give away no row's value.
+            both = np.quantile([scores[known, 0], response.scores[known, 0]], _QUANTILES, axis=1)
+            stretch = response.unscale(both.T.round(2)).tolist()
+            held_out = response.output.decide(stretched(response.unscale(scores), stretch))
+            if (error := response.error(held_out)) < to_beat:
+                yield Found(places, replace(ensemble, stretch=stretch), held_out, error)
 
     def _fit_rows(
         self, response: Response, rows: Integers, usable: Flags, *, with_trees: bool = True
@@ -103,9 +116,11 @@ class EnsembleFitter:
         chosen = _helpful_terms(matrix, scores) if terms.size else terms
         if not chosen.size:
             return _Model(chosen, scores.mean(axis=0), np.zeros((0, scores.shape[1])), [])
-        intercepts, weights, errors = _ridge(matrix[:, chosen], scores)
+        intercepts, weights, errors, _ = _ridge(matrix[:, chosen], scores)
         rounds = min(_ROUNDS, _MOST_TREES // scores.shape[1])
-        boosters = [_boost(matrix[:, chosen], x, rounds) for x in errors.T if with_trees]
+        boosters = [
+            _boost(matrix[:, chosen], x, rounds, extra_trees=True) for x in errors.T if with_trees
+        ]
         return _Model(terms[chosen], intercepts, weights, boosters)
 
     @cached_property
@@ -146,7 +161,10 @@ def _terms_of(place: int, values: Floats, *, nominal: bool) -> Iterator[Term]:
 
 
 def _helpful_terms(matrix: Floats, scores: Floats) -> Integers:
-    """Choose terms by forward selection, and add those on which a few trees clearly split."""
+    """Choose terms by forward selection, and add those on which a few trees clearly split.
+
+    Where many terms each help a little, so that all predict better than those few, take all.
+    """
     centred, left = matrix - matrix.mean(axis=0), scores - scores.mean(axis=0)
     gram, cross, loss = centred.T @ centred, centred.T @ left, np.square(left).sum()
     least_room = 1e-6 * np.diag(gram) + 1e-12
@@ -162,7 +180,9 @@ def _helpful_terms(matrix: Floats, scores: Floats) -> Integers:
         pull = gram[:, best] / gram[best, best]
         gram, cross = gram - np.outer(pull, gram[best]), cross - np.outer(pull, cross[best])
         loss -= gains[best]
-    errors = _ridge(matrix[:, chosen], scores)[2] if chosen else left
+    *_, errors, loss = _ridge(matrix[:, chosen], scores) if chosen else (left, loss)
+    if chosen and _ridge(matrix, scores)[3] < loss:
+        return np.arange(matrix.shape[1])
     helpful = np.isin(np.arange(matrix.shape[1]), chosen)
     for own in errors.T:
         least = _LEAST_SPLIT_GAIN * max(own.var(), 1e-6)
@@ -171,8 +191,8 @@ def _helpful_terms(matrix: Floats, scores: Floats) -> Integers:
     return np.flatnonzero(helpful)
 
 
-def _ridge(matrix: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return intercepts, weights and errors, at the penalty with the least leave-one-out error."""
+def _ridge(matrix: Floats, scores: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """Return intercepts, weights, errors and the leave-one-out loss, at the best penalty."""
     means, centred = matrix.mean(axis=0), scores - scores.mean(axis=0)
     sizes, directions = np.linalg.eigh((matrix - means).T @ (matrix - means))
     turned = (matrix - means) @ directions
@@ -182,15 +202,15 @@ def _ridge(matrix: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
         errors = centred - turned @ (shrink[:, None] * cross)
         left_out = errors / np.maximum(1 - squares @ shrink - 1 / len(matrix), 1e-6)[:, None]
         fits.append((np.square(left_out).sum(), directions @ (shrink[:, None] * cross), errors))
-    _, weights, errors = min(fits, key=lambda fit: fit[0])
-    return scores.mean(axis=0) - means @ weights, weights, errors
+    loss, weights, errors = min(fits, key=lambda fit: fit[0])
+    return scores.mean(axis=0) - means @ weights, weights, errors, loss
 
 
-def _boost(matrix: Floats, errors: Floats, rounds: int, **more: float) -> Any:
+def _boost(matrix: Floats, errors: Floats, rounds: int, **more: Any) -> Any:
     settings = FIXED | {
         "objective": "l2",
-        "learning_rate": min(8 / rounds, 0.4),
-        "num_leaves": int(np.clip(len(matrix) ** 0.5 / 2, 4, 24)),
+        "learning_rate": min(14 / rounds, 0.4),
+        "num_leaves": int(np.clip(len(matrix) ** 0.5 / 2, 4, 31)),
         "min_data_in_leaf": LEAST_ROWS,
         "lambda_l2": 5,
         "feature_pre_filter": False,

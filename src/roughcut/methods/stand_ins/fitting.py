@@ -2,17 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcut.arrays import Floats
 from roughcut.methods.stand_ins.scales import Predictor, Response
+from roughcut.results.ensemble import Ensemble
 from roughcut.results.mapping import Axis, Blend, Mapping, Output
+from roughcut.results.stand_ins import Cost
 from roughcut.table.privacy import LEAST_ROWS
 
 # How far a mapping may bend, in units of the noise, and the share of that for interactions.
 _STRENGTHS = (0.003, 0.1, 3.0, 100.0, 1e4, 1e6)
 _INTERACTION = 0.3
+
+
+class Found(NamedTuple):
+    """A way to rebuild a column, from the candidates at ``places``, with each row's value by it."""
+
+    places: tuple[int, ...]
+    mapping: Mapping | Ensemble
+    held_out: Floats
+    error: float
+    duplicate: bool = False
+    cost: Cost | None = None
 
 
 @dataclass(frozen=True)

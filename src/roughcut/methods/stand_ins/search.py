@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +11,9 @@ from roughcut.measures.significance import bonferroni
 from roughcut.methods.stand_ins.candidates import Candidates
 from roughcut.methods.stand_ins.duplicates import translate_twins, twins_of
 from roughcut.methods.stand_ins.ensemble import EnsembleFitter
-from roughcut.methods.stand_ins.fitting import MappingFit, fit_grid, fit_lookup
+from roughcut.methods.stand_ins.fitting import Found, MappingFit, fit_grid, fit_lookup
 from roughcut.methods.stand_ins.scales import Predictor, Response
 from roughcut.methods.stand_ins.usefulness import TargetModel, deal_folds
-from roughcut.results.ensemble import Ensemble
 from roughcut.results.mapping import Mapping, Output
 from roughcut.results.selection import Reason, Selection
 from roughcut.results.stand_ins import StandIn
@@ -31,16 +28,6 @@ _SINGLES, _PAIRS = 3, 3
 _LEAST_GAIN = 0.02
 _LEAST_MISSING = 10
 _SOUGHT_TOGETHER = 8
-
-
-class _Found(NamedTuple):
-    """A way to rebuild a column, from the candidates at ``places``, with each row's value by it."""
-
-    places: tuple[int, ...]
-    mapping: Mapping | Ensemble
-    held_out: Floats
-    error: float
-    duplicate: bool = False
 
 
 def find_stand_ins(
@@ -106,17 +93,7 @@ class _Search:
         found = [x for x in found if x.error < 1 - _LEAST_FIDELITY]
         if response is not None:
             found += self._fit(place, response, allowed)
-        found.sort(key=lambda x: (round(x.error, 6), not x.duplicate, len(x.places)))
-        costs = {}
-        if self._model and response is not None and found:
-            verdicts = self._model.compare(place, response.plain, [x.held_out for x in found])
-            costs = {x.places: cost for x, (cost, _) in zip(found, verdicts, strict=True)}
-            # An exact one is the real column, and so can do no harm.
-            found = [
-                x
-                for x, (_, helps) in zip(found, verdicts, strict=True)
-                if helps or x.error < _EXACT
-            ]
+        found = self._helpful(place, response, found)
         informative = _informative_missing(candidates, response, found) if response else {}
         offered = []
         for one in found:
@@ -130,20 +107,21 @@ class _Search:
                 sources,
                 one.mapping,
                 tuple(candidates.columns[list(read)].tolist()),
+                one.cost,
             )
-            offered.append(replace(stand_in, cost=costs.get(one.places)))
+            offered.append(stand_in)
         return offered
 
-    def _twin(self, lost: int, twin: int, mapping: Mapping) -> _Found:
+    def _twin(self, lost: int, twin: int, mapping: Mapping) -> Found:
         """Count as its error the rows for which a recoding has no answer, having a rare label."""
         values = self._candidates.values
         if not mapping.axes:
-            return _Found((twin,), mapping, values[lost], 0.0, True)
+            return Found((twin,), mapping, values[lost], 0.0, True)
         rebuilt = mapping(values[[twin]])
         unanswered = np.isnan(rebuilt) & self._candidates.has_value(lost)
-        return _Found((twin,), mapping, rebuilt, float(unanswered.mean()), True)
+        return Found((twin,), mapping, rebuilt, float(unanswered.mean()), True)
 
-    def _fit(self, lost: int, response: Response, allowed: Flags) -> list[_Found]:
+    def _fit(self, lost: int, response: Response, allowed: Flags) -> list[Found]:
         """Return the best few single columns and pairs, and a model on many if that is better."""
         fits = _Trials(self._candidates, lost, response, allowed).run()
         found, room = [], {1: _SINGLES, 2: _PAIRS}
@@ -151,19 +129,34 @@ class _Search:
             room[len(places)] -= 1
             if room[len(places)] >= 0:
                 fit = fits[places]
-                found.append(_Found(places, fit.mapping, fit.held_out, fit.error, not fit.axes))
+                found.append(Found(places, fit.mapping, fit.held_out, fit.error, not fit.axes))
         # With an exact column among its own, a model would be of no use where that one is lost too.
         others = allowed.copy()
         others[[x[0] for x, fit in fits.items() if len(x) == 1 and fit.error < _EXACT]] = False
         inexact = [x.error for x in found if others[list(x.places)].all()]
         to_beat = min([1 - _LEAST_FIDELITY, *((1 - _LEAST_GAIN) * x for x in inexact)])
-        if to_beat > _EXACT and (model := self._ensembles.fit(response, others, to_beat)):
-            found = [x for x in found if x.places != model[0]] + [_Found(*model)]
-        return found
+        return found + list(
+            self._ensembles.fit(response, others, to_beat) if to_beat > _EXACT else ()
+        )
+
+    def _helpful(self, lost: int, response: Response | None, found: list[Found]) -> list[Found]:
+        """Add the costs, and keep the best way to use each set of columns, if that helps."""
+        if self._model and response and found:
+            verdicts = self._model.compare(lost, response.plain, [x.held_out for x in found])
+            found = [
+                one._replace(cost=cost)
+                for one, (cost, helps) in zip(found, verdicts, strict=True)
+                if helps or one.error < _EXACT  # that is the real column, which can do no harm
+            ]
+        found = sorted(found, key=lambda x: (x.cost.rebuilt if x.cost else 0, -x.error))
+        best = {one.places: one for one in found}.values()
+        return sorted(
+            best, key=lambda x: (round(x.error, 6), not x.duplicate, len(x.places), x.places)
+        )
 
 
 def _informative_missing(
-    candidates: Candidates, response: Response, ranked: list[_Found]
+    candidates: Candidates, response: Response, ranked: list[Found]
 ) -> dict[tuple[int, ...], list[int]]:
     """Name each stand-in's columns in whose NaNs it does better than those after it would."""
     informative, later = {}, np.full(response.values.size, response.plain)

@@ -8,12 +8,12 @@ from roughcut.arrays import Floats
 from roughcut.results.stand_ins import Cost
 from roughcut.scoring.folds import Fold, Units
 from roughcut.scoring.metrics import choose_metric
-from roughcut.scoring.models import Learner
+from roughcut.scoring.models import Learner, row_weights
 from roughcut.table.table import TARGET, MemoryTable
 
 _FEW_ROWS = 1000
-# In standard errors: a one-sided test at 10%.
-_SIGNIFICANT = 1.28
+# In standard errors.
+_CLEARLY_CLOSER, _LIKELY_BETTER = 3, 1.28
 
 
 def deal_folds(table: MemoryTable, seed: int) -> list[Fold]:
@@ -29,7 +29,13 @@ class TargetModel:
     def __init__(self, table: MemoryTable, kept: list[int], folds: list[Fold]) -> None:
         assert table.target is not None
         self._table, self._folds, self._metric = table, folds, choose_metric(table.target)
-        self._truth, self._weights = table.values([TARGET])[0], table.row_weights()
+        self._truth, self._weights = table.values([TARGET])[0], row_weights(table)
+        n_classes = len(table.target.classes)
+        if n_classes:
+            self._outcomes = np.eye(n_classes)[self._truth.astype(np.intp)]
+        else:  # in units of its range, or squares of huge values would overflow
+            self._outcomes = self._truth = self._truth / np.abs(self._truth).max()
+            self._table = table = table.with_vectors({TARGET: self._truth})
         self._models = table.workers.map(
             lambda fold: Learner(table.take(fold.train)).fit(kept), folds, np.inf
         )
@@ -48,8 +54,11 @@ class TargetModel:
             exact = np.array_equal(values, table.values([column])[0], equal_nan=True)
             found = real if exact else self._predict(table.with_vectors({column: values}))
             cost = Cost(self._metric.key, *map(self._score, (real, found, filled)))
-            gains = self._losses(filled) - self._losses(found)
-            verdicts.append((cost, cost.rebuilt > cost.plain and self._is_significant(gains)))
+            # The real column's predictions are a far less noisy yardstick than the target is.
+            closer = _distances(filled, real) - _distances(found, real)
+            better = _distances(filled, self._outcomes) - _distances(found, self._outcomes)
+            no_luck = self._z(closer) > _CLEARLY_CLOSER or self._z(better) > _LIKELY_BETTER
+            verdicts.append((cost, no_luck and cost.rebuilt > cost.plain))
         return verdicts
 
     def _predict(self, table: MemoryTable) -> Floats:
@@ -60,13 +69,11 @@ class TargetModel:
     def _score(self, predictions: Floats) -> float:
         return round(float(self._metric.score(predictions, self._truth, self._weights)), 6)
 
-    def _losses(self, predictions: Floats) -> Floats:
-        """Return squared errors, which one confident mistake sways less than it does log loss."""
-        if predictions.ndim == 1:
-            return ((predictions - self._truth) / np.ptp(self._truth)) ** 2
-        truth = self._truth[:, None] == np.arange(predictions.shape[1])
-        return np.square(predictions - truth).sum(axis=1)
-
-    def _is_significant(self, gains: Floats) -> bool:
+    def _z(self, gains: Floats) -> float:
         weighted = gains * self._weights
-        return bool(weighted.mean() > _SIGNIFICANT * weighted.std() / np.sqrt(gains.size))
+        return float(weighted.sum() / (weighted.std() * np.sqrt(gains.size) or np.inf))
+
+
+def _distances(predictions: Floats, others: Floats) -> Floats:
+    """Return squared distances, which one confident mistake sways less than it does log loss."""
+    return np.square(predictions - others).reshape(len(others), -1).sum(axis=1)
