@@ -107,3 +107,20 @@ def test_nothing_is_saved_before_fit_and_a_missing_file_is_named(tmp_path):
         AttributeClustering().save(tmp_path / "saved.json")
     with pytest.raises(InputError, match=r"saved\.json'"):
         load(tmp_path / "saved.json")
+
+
+def test_a_file_names_its_format_and_the_release_that_wrote_it(tmp_path):
+    load(SAVED / "version-1.json").save(tmp_path / "saved.json")
+    document = json.loads((tmp_path / "saved.json").read_text())
+    assert (document["version"], document["roughcut"]) == (VERSION, roughcut.__version__)
+    summaries = (
+        load(x).result_.summary() for x in (SAVED / "version-1.json", tmp_path / "saved.json")
+    )
+    assert next(summaries) == next(summaries)
+
+
+def test_version_1_copied_codes_and_still_does():
+    """Its ``size`` is a copy of ``shirt`` in codes, but not in labels."""
+    loaded = load(SAVED / "version-1-recoded.json")
+    rebuilt = loaded.transform(pd.DataFrame({"size": ["y", "x", "new", None]}))["shirt"]
+    assert rebuilt.fillna("none").tolist() == ["b", "a", "none", "none"]

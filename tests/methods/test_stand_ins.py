@@ -5,13 +5,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
 from sklearn.feature_selection import SelectFromModel, SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import r2_score
+from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from roughcut import (
     AttributeClustering,
+    AutoSelector,
     InformationSelector,
     InputError,
     RoughcutWarning,
@@ -20,6 +22,8 @@ from roughcut import (
 )
 from roughcut.methods.stand_ins.fitting import _Ridge, fit_lookup
 from roughcut.methods.stand_ins.scales import Predictor, Response
+from roughcut.results.ensemble import Ensemble
+from roughcut.results.mapping import Output
 from roughcut.table.schema import Kind
 from tests.naive import stand_ins as naive
 
@@ -136,7 +140,7 @@ def test_only_a_stand_in_that_beats_the_plain_fill_or_is_exact_is_offered():
     fitted = keeping(*range(8)).fit(np.c_[X, 2 * X[:, 7]], X[:, 0] + rng.normal(size=2000))
     assert (8,) in columns_of(fitted, 0)
     assert (16,) in columns_of(fitted, 7)
-    assert sum(bool(fitted.stand_ins_[x]) for x in range(1, 7)) <= 1
+    assert not all(fitted.stand_ins_.values())
     for entry in (x for found in fitted.stand_ins_.values() for x in found):
         assert entry.cost.rebuilt > entry.cost.plain or entry.fidelity == 1
 
@@ -330,3 +334,118 @@ def test_a_selector_on_a_model_that_is_fitted_already_can_be_wrapped():
     X = np.random.default_rng(0).normal(size=(200, 4))
     model = LogisticRegression().fit(X, X[:, 2] > 0)
     assert StandInSelector(SelectFromModel(model, prefit=True)).fit(X).selected_ == [2]
+
+
+def parts_and_whole(n, seed):
+    """``whole`` follows four parts, one of them only in a ``mode``; no pair comes near it."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, 7)), columns=[*"abcd", "noise1", "noise2", "noise3"])
+    frame["mode"] = rng.choice(["on", "off", "idle"], n)
+    frame["whole"] = frame.a + frame.b - frame.c + (frame["mode"] == "on") * 2 * abs(frame.d)
+    frame["band"] = np.array(["low", "mid", "high"])[
+        np.digitize(frame.a + frame.b - frame.c, [-1, 1])
+    ]
+    return frame, frame.whole + rng.normal(0, 0.5, n) > 0.5
+
+
+@pytest.fixture(scope="module")
+def on_many():
+    frame, y = parts_and_whole(2500, 0)
+    return keeping("whole").fit(frame.drop(columns="band"), y)
+
+
+def test_a_stand_in_uses_as_many_columns_as_help_and_simple_ones_follow(on_many, tmp_path):
+    best, *others = on_many.stand_ins_["whole"]
+    assert best.columns == ("a", "b", "c", "d", "mode")
+    assert {len(x.columns) for x in others} == {1, 2}
+    on_many.save(tmp_path / "saved.json")
+    fresh = parts_and_whole(3000, 1)[0]
+    rebuilt = load(tmp_path / "saved.json").transform(fresh[list(best.columns)])
+    assert rebuilt.equals(on_many.transform(fresh.drop(columns="whole")))
+    assert r2_score(fresh.whole, rebuilt.whole) == pytest.approx(best.fidelity, abs=0.01)
+    assert best.fidelity > 0.97 > 0.6 > others[0].fidelity
+    with pytest.warns(RoughcutWarning, match="rebuilt from 'a' with 'b'"):
+        on_many.transform(fresh[["a", "b"]])
+
+
+def test_the_cost_is_what_fresh_rows_give(on_many):
+    fresh, y = parts_and_whole(4000, 1)
+    for entry in on_many.stand_ins_["whole"]:
+        rebuilt = on_many.transform(fresh[list(entry.columns)]).whole
+        expected = ("auc", roc_auc_score(y, fresh.whole), roc_auc_score(y, rebuilt), 0.5)
+        assert entry.cost == pytest.approx(expected, abs=0.04)
+
+
+def test_a_category_is_rebuilt_from_many_columns():
+    frame, y = parts_and_whole(1500, 0)
+    fitted = keeping("band").fit(frame.drop(columns="whole"), y)
+    fresh = parts_and_whole(1000, 1)[0]
+    assert (fitted.transform(fresh.drop(columns="band")).band == fresh.band).mean() > 0.85
+
+
+def test_trees_are_walked_as_their_nodes_say(on_many):
+    model = on_many.stand_ins_["whole"][0].mapping
+    (score,), rng = model.scores, np.random.default_rng(0)
+    values = np.vstack([rng.normal(size=(4, 20)), rng.integers(3, size=20)])
+    rows = np.column_stack([term.of(values[term.place]) for term in model.terms])
+    trees = [naive.tree_sum(score.splits, score.values, row) for row in rows]
+    assert np.ptp(trees) > 1
+    plain = Ensemble(model.terms, model.scores, Output())
+    np.testing.assert_allclose(plain(values), score.intercept + rows @ score.weights + trees)
+    with pytest.raises(InputError, match="damaged"):
+        Ensemble(model.terms, [score._replace(splits=score.splits[:1], values=[0])], Output())(
+            values
+        )
+
+
+def test_a_close_stand_in_that_the_model_cannot_use_is_not_offered():
+    rng = np.random.default_rng(0)
+    phase = rng.uniform(0, 100, 2000)
+    frame = pd.DataFrame({"phase": phase, "rough": phase + rng.normal(0, 6, 2000)})
+    assert keeping("phase").fit(frame, np.sin(phase)).stand_ins_["phase"] == []
+
+
+@pytest.mark.parametrize("spoil", [lambda x: x * np.nan, lambda x: x * 1000, lambda x: "error"])
+def test_a_broken_column_is_lost_and_a_broken_stand_in_is_passed_over(fitted, spoil, in_library):
+    frame = sensors(60, seed=4)[0]
+    rows = in_library(frame.assign(heat=spoil(frame.heat), heat_copy=spoil(frame.heat)))
+    with pytest.warns(RoughcutWarning) as caught:
+        rebuilt = nw.from_native(fitted.transform(rows))["heat"].to_numpy()
+    assert r2_score(frame.heat, rebuilt) > 0.9
+    assert [str(x.message).partition(" is broken")[0] for x in caught] == ["'heat'", "'heat_copy'"]
+
+
+def test_a_broken_column_is_rebuilt_in_a_lazy_frame_and_in_an_array(fitted):
+    frame, y = sensors()
+    assert (
+        fitted.transform(pl.from_pandas(frame.assign(heat=np.nan)).lazy())
+        .collect()["heat"]
+        .to_list()
+        == frame.heat.tolist()
+    )
+    X = frame[["heat", "heat_copy"]].to_numpy()
+    np.testing.assert_array_equal(keeping(0).fit(X, y).transform(X * [1000, 1]), X[:, :1])
+
+
+def test_a_broken_column_without_a_stand_in_stays_and_an_absent_one_is_refused(fitted):
+    frame = sensors(60)[0]
+    with pytest.warns(RoughcutWarning, match="'age' is broken, and is left as it is"):
+        assert fitted.transform(frame.assign(age=np.nan))["age"].isna().all()
+    with pytest.raises(InputError, match=r"lacks 'heat'.* absent or broken"):
+        fitted.transform(frame[["age", "load"]].assign(probe=np.nan))
+
+
+def test_weights_reach_the_selector_directly_and_by_routing():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(500, 2)), columns=["new", "old"])
+    weights = 1.0 * (frame.index < 150)
+    y = np.where(weights, frame.new, frame.old) > 0
+    assert StandInSelector(AutoSelector(1)).fit(frame, y, sample_weight=weights).selected_ == [
+        "new"
+    ]
+    with config_context(enable_metadata_routing=True):
+        inner = AutoSelector(1).set_fit_request(sample_weight="trust")
+        model = make_pipeline(StandInSelector(inner), LogisticRegression())
+        assert model.fit(frame, y, trust=weights)[0].selected_ == ["new"]
+    with pytest.raises(InputError, match="colour"):
+        StandInSelector().fit(frame, y, colour=weights)

@@ -24,3 +24,16 @@ def mode_held_out(keys, values):
         mates = Counter(x for i, x in enumerate(values) if i != row and keys[i] == key) or overall
         predictions.append(max(mates, key=lambda x: (mates[x], overall[x])))
     return predictions
+
+
+def tree_sum(splits, values, row):
+    """Add up the leaves that a row reaches, by reading every node of every tree in turn."""
+    nodes = iter(zip(splits, values, strict=True))
+
+    def read(term, value):
+        if term < 0:
+            return value
+        left, right = read(*next(nodes)), read(*next(nodes))
+        return left if row[term] <= value else right
+
+    return sum(read(*root) for root in nodes)

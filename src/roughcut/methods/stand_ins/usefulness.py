@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roughcut.arrays import Floats
+from roughcut.arrays import Flags, Floats
 from roughcut.results.stand_ins import Cost
 from roughcut.scoring.folds import Fold, Units
 from roughcut.scoring.metrics import choose_metric
@@ -13,7 +13,9 @@ from roughcut.table.table import TARGET, MemoryTable
 
 _FEW_ROWS = 1000
 # In standard errors.
-_CLEARLY_CLOSER, _LIKELY_BETTER = 3, 1.28
+_CLEAR, _LIKELY = 3, 1.28
+_BLOCKS = 16
+_ALL = slice(None)
 
 
 def deal_folds(table: MemoryTable, seed: int) -> list[Fold]:
@@ -30,12 +32,6 @@ class TargetModel:
         assert table.target is not None
         self._table, self._folds, self._metric = table, folds, choose_metric(table.target)
         self._truth, self._weights = table.values([TARGET])[0], row_weights(table)
-        n_classes = len(table.target.classes)
-        if n_classes:
-            self._outcomes = np.eye(n_classes)[self._truth.astype(np.intp)]
-        else:  # in units of its range, or squares of huge values would overflow
-            self._outcomes = self._truth = self._truth / np.abs(self._truth).max()
-            self._table = table = table.with_vectors({TARGET: self._truth})
         self._models = table.workers.map(
             lambda fold: Learner(table.take(fold.train)).fit(kept), folds, np.inf
         )
@@ -54,11 +50,10 @@ class TargetModel:
             exact = np.array_equal(values, table.values([column])[0], equal_nan=True)
             found = real if exact else self._predict(table.with_vectors({column: values}))
             cost = Cost(self._metric.key, *map(self._score, (real, found, filled)))
-            # The real column's predictions are a far less noisy yardstick than the target is.
-            closer = _distances(filled, real) - _distances(found, real)
-            better = _distances(filled, self._outcomes) - _distances(found, self._outcomes)
-            no_luck = self._z(closer) > _CLEARLY_CLOSER or self._z(better) > _LIKELY_BETTER
-            verdicts.append((cost, no_luck and cost.rebuilt > cost.plain))
+            helps = cost.rebuilt > cost.plain and (
+                _is_closer(found, filled, real) or self._scores_higher(found, filled)
+            )
+            verdicts.append((cost, helps))
         return verdicts
 
     def _predict(self, table: MemoryTable) -> Floats:
@@ -66,14 +61,22 @@ class TargetModel:
         found = np.concatenate([model.predict(table.take(fold.test)) for model, fold in pairs])
         return found[np.argsort(np.concatenate([fold.test for fold in self._folds]))]
 
-    def _score(self, predictions: Floats) -> float:
-        return round(float(self._metric.score(predictions, self._truth, self._weights)), 6)
+    def _score(self, predictions: Floats, rows: Flags | slice = _ALL) -> float:
+        score = self._metric.score(predictions[rows], self._truth[rows], self._weights[rows])
+        return round(float(score), 6)
 
-    def _z(self, gains: Floats) -> float:
-        weighted = gains * self._weights
-        return float(weighted.sum() / (weighted.std() * np.sqrt(gains.size) or np.inf))
+    def _scores_higher(self, found: Floats, filled: Floats) -> bool:
+        """Test the gain in score, with a standard error from leaving out blocks of rows."""
+        blocks = np.arange(len(found)) % _BLOCKS
+        gains = [
+            self._score(found, blocks != x) - self._score(filled, blocks != x)
+            for x in range(_BLOCKS)
+        ]
+        return bool(np.mean(gains) > _LIKELY * np.std(gains) * np.sqrt(_BLOCKS - 1))
 
 
-def _distances(predictions: Floats, others: Floats) -> Floats:
-    """Return squared distances, which one confident mistake sways less than it does log loss."""
-    return np.square(predictions - others).reshape(len(others), -1).sum(axis=1)
+def _is_closer(found: Floats, filled: Floats, real: Floats) -> bool:
+    """Test against the real column's predictions, a far less noisy yardstick than the target."""
+    unit = np.ptp(real) or 1  # or squares of huge values would overflow
+    far, near = (np.square((x - real) / unit).reshape(len(x), -1).sum(axis=1) for x in (filled, found))
+    return bool((far - near).mean() > _CLEAR * (far - near).std() / np.sqrt(len(real)))
