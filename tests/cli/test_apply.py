@@ -8,13 +8,14 @@ import polars as pl
 import pytest
 
 from roughcut import InformationSelector, read_table
+from roughcut.files.write import write_table
 from tests.paths import SAVED
 
 HEADER = "cost;due;paid;shop;units\n"
 
 
 def invoices(n=300, seed=0):
-    """Lines with decimal commas and days first. ``net``, ``sent`` and ``open`` mirror kept columns."""
+    """Lines with decimal commas and days first. Three more columns mirror kept ones."""
     rng = np.random.default_rng(seed)
     for cost, days in zip(rng.uniform(200, 4000, n), rng.integers(360, size=n), strict=True):
         due, paid = date(2025, 1, 1) + timedelta(int(days)), rng.random() < 0.5
@@ -123,7 +124,7 @@ def test_a_row_of_totals_is_skipped_only_if_the_fit_had_one(apply):
     fit = list(invoices())
     total = f"{sum(float(row[0].replace(',', '.')) for row in fit):.2f}".replace(".", ",")
     names = ["shop", *(name for name in NAMES if name != "shop")]
-    with_total = as_text(fit, names) + f"Sum;{total};;;;;;;\n"
+    with_total = as_text(fit, names).replace("Total", "Shell") + f"Sum;{total};;;;;;;\n"
     assert apply(with_total, "--json").json["rows"] == 301
     assert apply(with_total, "--json", fit=with_total).json["rows"] == 300
 
@@ -148,3 +149,21 @@ def test_a_version_1_file_cannot_be_strict(cli, tmp_path):
     command = "apply", SAVED / "version-1.json", tmp_path / "new.csv", "-o", tmp_path / "out.csv"
     assert json.loads(cli(*command, "--json").out)["warnings"][0].endswith("not checked.")
     assert "too old for --strict" in cli(*command, "--strict").err
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_long_file_is_checked_on_a_sample_from_all_of_it(cli, tmp_path, monkeypatch, ending):
+    monkeypatch.setattr("roughcut.files.thinning._MOST_CELLS", 0)
+    monkeypatch.setattr("roughcut.files.delimited._BLOCK_CELLS", 4000)
+    monkeypatch.setattr("roughcut.deploy.apply_file._MOST_CHECKED_ROWS", 10_000)
+    x, y = np.random.default_rng(0).normal(size=(2, 60_000))
+    fit = pl.DataFrame({"x": x, "y": y})[:2000]
+    InformationSelector(n_features=2).fit(fit, x[:2000] > 0).save(tmp_path / "s.json")
+    x[45_000:] = np.nan
+    write_table(pl.DataFrame({"x": x, "y": y}, nan_to_null=True), new := tmp_path / f"new.{ending}")
+    found = cli("apply", tmp_path / "s.json", new, "-o", tmp_path / "out.csv", "--json").json
+    assert [(check["status"], check["missing"]) for check in found["checks"]] == [
+        ("shifted", pytest.approx(0.25, abs=0.02)),
+        ("ok", 0),
+    ]
+    assert found["rows"] == pl.read_csv(tmp_path / "out.csv").height == 60_000

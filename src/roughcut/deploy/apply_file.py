@@ -96,7 +96,11 @@ def _apply(
     )
     carried = [x for x in dict.fromkeys(at_fit.get(x, x) for x in carried) if x not in kept]
     used: dict[int, set[int]] = {}
-    write_table(rows.to_write(carried, plan, output, used), output, raw_cells=request.raw_cells)
+    written = rows.to_write(carried, plan, output, used)
+    numbers = [
+        name for name, found in rows.names.items() if reading.record.kinds[found] == "number"
+    ]
+    write_table(written, output, raw_cells=request.raw_cells, numbers=numbers)
     messages = [f"Column {found!r} was taken for {name!r}." for found, name in at_fit.items()]
     messages += announce(result, plan, used)
     messages += [
@@ -124,10 +128,13 @@ class _NewRows:
         self.names = {at_fit.get(name, name): name for name in reading.record.kinds}
 
     def check(self, columns: list[int]) -> dict[int, ColumnCheck]:
-        """Check columns, with one pass for those that have not been checked before."""
+        """Check columns, with at most one pass for those that have not been checked before."""
         if todo := [column for column in columns if column not in self._checks]:
-            share = _MOST_CHECKED_ROWS / (self._reading.record.n_rows or 1)
-            self._checks |= check_columns(self._result, self._values, todo, share)
+            if (sample := self._reading.sample) is not None:
+                self._checks |= check_columns(self._result, sample.rename(self._at_fit), todo)
+            else:
+                share = _MOST_CHECKED_ROWS / (self._reading.record.n_rows or 1)
+                self._checks |= check_columns(self._result, self._values, todo, share)
         return {column: self._checks[column] for column in columns}
 
     def to_write(
@@ -198,7 +205,7 @@ def _read_as_at_fit(
 
 def _settled_at_fit(result: Selection, how: ReadOptions, request: Request) -> ReadOptions:
     schema, form = result.schema, result.file
-    how = replace(how, every_row=not (form and form.has_annotations))
+    how = replace(how, sampled=True, every_row=not (form and form.has_annotations))
     if not schema.named:
         return how
     columns = result.needed if request.stand_ins or request.fill_cells else result.kept

@@ -16,6 +16,7 @@ from roughcut.files.options import ReadOptions, column_letters
 from roughcut.files.reading import Reading, kinds_of
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
+from roughcut.files.thinning import ThinnedRows
 from roughcut.progress import advance
 from roughcut.sources.cells.cell_format import CellFormat, conversions
 from roughcut.sources.cells.kinds import KindInference, locator
@@ -66,8 +67,11 @@ def _read_as(guess: Guess, format: str, form: str, lazy: bool) -> Reading[Any]:
     free_text, outside = guess.free_text(), {*layout.beside, *layout.index}
     profile = CellProfile([j for j in guess.columns(pl.String) if j not in free_text | outside])
     n_rows, empty, n_cells = 0, list[int](), Counter[int]()
+    thinned = ThinnedRows(grid.width)
     for block in guess.checked(_blocks(frame, grid.width) if lazy else [frame]):
         profile.add(block)
+        if grid.how.sampled:
+            thinned.add(block)
         empty += (_empty_rows(block, layout.beside) + n_rows).to_list()
         for j in {*layout.spare, *layout.beside}:
             n_cells[j] += int((~_blank(block.to_series(j))).sum())
@@ -111,7 +115,11 @@ def _read_as(guess: Guess, format: str, form: str, lazy: bool) -> Reading[Any]:
         skipped_columns=len(strays) + len(layout.index) + grid.n_beside,
     )
     by_name = {layout.names[j]: x for j, x in (inference.parsed | formats).items()}
-    return Reading(frame, record, lambda: trim(grid.scan_cells()), by_name)
+    # A few blank lines among so many rows do a sample no harm.
+    sample = thinned.rows() if len(empty) < n_rows / 1000 else None
+    if sample is not None:
+        sample = _trimmer(layout.names, 0, [], outside)(sample.with_columns(steps))
+    return Reading(frame, record, lambda: trim(grid.scan_cells()), by_name, sample)
 
 
 def _check_size(grid: Grid) -> None:

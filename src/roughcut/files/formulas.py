@@ -1,6 +1,6 @@
 """Keeps text from running as a formula when a spreadsheet opens a CSV file, and undoes that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import polars as pl
 
@@ -11,9 +11,14 @@ _FORMULA = (
 )
 
 
-def escaped[Frame: (pl.DataFrame, pl.LazyFrame)](frame: Frame) -> Frame:
-    """Put an apostrophe before each cell and name that is a formula, or looks like one escaped."""
-    return _respelled(frame, lambda text: pl.when(_runs(text)).then("'" + text).otherwise(text))
+def escaped[Frame: (pl.DataFrame, pl.LazyFrame)](
+    frame: Frame, numbers: Collection[str] = ()
+) -> Frame:
+    """Put an apostrophe before each cell and name that is a formula, or looks like one escaped.
+
+    The columns of ``numbers`` are known to hold none, and are not searched.
+    """
+    return _respelled(frame, _escape, numbers)
 
 
 def restored[Frame: (pl.DataFrame, pl.LazyFrame)](frame: Frame) -> Frame:
@@ -24,6 +29,10 @@ def restored[Frame: (pl.DataFrame, pl.LazyFrame)](frame: Frame) -> Frame:
 def restored_names(names: list[str]) -> list[str]:
     """Return column names as ``restored`` leaves them."""
     return _apply(names, _restore)
+
+
+def _escape(text: pl.Expr) -> pl.Expr:
+    return pl.when(_runs(text)).then("'" + text).otherwise(text)
 
 
 def _restore(text: pl.Expr) -> pl.Expr:
@@ -42,9 +51,10 @@ def _apply(names: list[str], change: Callable[[pl.Expr], pl.Expr]) -> list[str]:
 
 
 def _respelled[Frame: (pl.DataFrame, pl.LazyFrame)](
-    frame: Frame, change: Callable[[pl.Expr], pl.Expr]
+    frame: Frame, change: Callable[[pl.Expr], pl.Expr], skipped: Collection[str] = ()
 ) -> Frame:
     text = pl.selectors.string() | pl.selectors.categorical() | pl.selectors.enum()
-    frame = frame.with_columns(change(text.as_expr().cast(pl.String)).name.keep())
     names = frame.collect_schema().names()
+    text -= pl.selectors.by_index([j for j, name in enumerate(names) if name in skipped])
+    frame = frame.with_columns(change(text.as_expr().cast(pl.String)).name.keep())
     return frame.rename({x: y for x, y in zip(names, _apply(names, change), strict=True) if x != y})

@@ -58,6 +58,8 @@ class ReadOptions(CellOptions):
     transpose: bool = False
     # For ``apply``: a row that can be read as data is never skipped as empty, units or totals.
     every_row: bool = False
+    # For ``apply``: keep a sample of a long text file, whose rows are all gone over anyway.
+    sampled: bool = False
 
     def __post_init__(self) -> None:
         check_count("--skip-rows", self.skip_rows, 0, optional=True)

@@ -26,6 +26,7 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
     record: Record
     scan_cells: Callable[[], pl.LazyFrame] | None = None
     formats: Mapping[str, CellFormat] = field(default_factory=dict)
+    sample: pl.DataFrame | None = None
 
     def to_write(self, names: Sequence[str], destination: Path) -> Frame:
         """Return columns for ``write_table``, with every cell as it came.
@@ -85,6 +86,7 @@ class Reading[Frame: (pl.DataFrame, pl.LazyFrame)]:
         return replace(
             self,
             frame=restored(self.frame),
+            sample=None if self.sample is None else restored(self.sample),
             record=replace(self.record, kinds={new[x]: y for x, y in self.record.kinds.items()}),
             scan_cells=cells and (lambda: restored(cells())),
             formats={new.get(x, x): y for x, y in self.formats.items()},

@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, cast
@@ -92,31 +92,29 @@ def discard_drafts() -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_table(frame: Any, path: Path, *, raw_cells: bool = False) -> None:
+def write_table(
+    frame: Any, path: Path, *, raw_cells: bool = False, numbers: Collection[str] = ()
+) -> None:
     """Write a polars frame in the format that the path's ending names. A lazy one streams.
 
-    In CSV, text that a spreadsheet would run is escaped, unless ``raw_cells`` is set.
+    In CSV, text that a spreadsheet would run is escaped, unless ``raw_cells`` is set. ``numbers``
+    names columns whose text need not be searched for that.
     """
     check_table_destination(path)
-    with replacing(path) as draft:
-        write_rows(frame.lazy(), draft, path.name, raw_cells=raw_cells)
-
-
-def write_rows(frame: pl.LazyFrame, draft: Path, name: str, *, raw_cells: bool) -> None:
-    """Fill the draft of a file called ``name``. A failure to write raises ``OSError``."""
     advance("Writing")
-    with draft.open("wb") as file:
+    rows = frame.lazy() if raw_cells or holds_types(path) else escaped(frame.lazy(), numbers)
+    with replacing(path) as draft, draft.open("wb") as file:
         stream: Any = _Watched(file)
         try:
-            _encode(frame, stream, name.lower(), raw_cells)
+            _encode(rows, stream, path.name.lower())
         except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             if stream.failure or getattr(error, "errno", None):
                 raise stream.failure or error from None
             cause = str(error).partition("\n")[0]
-            raise InputError(f"Cannot read the table, or write it as {name!r}: {cause}") from error
+            raise InputError(f"Cannot read the rows for {path.name!r}: {cause}") from error
 
 
-def _encode(frame: pl.LazyFrame, stream: IO[bytes], name: str, raw_cells: bool) -> None:
+def _encode(frame: pl.LazyFrame, stream: IO[bytes], name: str) -> None:
     schema = frame.collect_schema()
     if name.endswith(".parquet"):
         frame.sink_parquet(stream)
@@ -127,9 +125,9 @@ def _encode(frame: pl.LazyFrame, stream: IO[bytes], name: str, raw_cells: bool) 
     elif name.endswith(".gz"):
         # Without a name of its own, the header would hold the draft's.
         with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-            _encode(frame, cast("IO[bytes]", packed), name.removesuffix(".gz"), raw_cells)
+            _encode(frame, cast("IO[bytes]", packed), name.removesuffix(".gz"))
     else:
-        (frame if raw_cells else escaped(frame)).sink_csv(
+        frame.sink_csv(
             stream,
             separator="\t" if name.endswith(".tsv") else ",",
             # Alone on its line, an empty cell would be skipped as an empty line.

@@ -78,5 +78,7 @@ class TargetModel:
 def _is_closer(found: Floats, filled: Floats, real: Floats) -> bool:
     """Test against the real column's predictions, a far less noisy yardstick than the target."""
     unit = np.ptp(real) or 1  # or squares of huge values would overflow
-    far, near = (np.square((x - real) / unit).reshape(len(x), -1).sum(axis=1) for x in (filled, found))
+    far, near = (
+        np.square((x - real) / unit).reshape(len(x), -1).sum(axis=1) for x in (filled, found)
+    )
     return bool((far - near).mean() > _CLEAR * (far - near).std() / np.sqrt(len(real)))
