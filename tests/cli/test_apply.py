@@ -154,13 +154,17 @@ def test_a_version_1_file_cannot_be_strict(cli, tmp_path):
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_a_long_file_is_checked_on_a_sample_from_all_of_it(cli, tmp_path, monkeypatch, ending):
     monkeypatch.setattr("roughcut.files.thinning._MOST_CELLS", 0)
+    monkeypatch.setattr("roughcut.files.guess._LONG_BYTES", 0)
     monkeypatch.setattr("roughcut.files.delimited._BLOCK_CELLS", 4000)
     monkeypatch.setattr("roughcut.deploy.apply_file._MOST_CHECKED_ROWS", 10_000)
     x, y = np.random.default_rng(0).normal(size=(2, 60_000))
     fit = pl.DataFrame({"x": x, "y": y})[:2000]
     InformationSelector(n_features=2).fit(fit, x[:2000] > 0).save(tmp_path / "s.json")
     x[45_000:] = np.nan
-    write_table(pl.DataFrame({"x": x, "y": y}, nan_to_null=True), new := tmp_path / f"new.{ending}")
+    write_table(
+        pl.DataFrame({"x": x, "unused": y, "y": y}, nan_to_null=True),
+        new := tmp_path / f"new.{ending}",
+    )
     found = cli("apply", tmp_path / "s.json", new, "-o", tmp_path / "out.csv", "--json").json
     assert [(check["status"], check["missing"]) for check in found["checks"]] == [
         ("shifted", pytest.approx(0.25, abs=0.02)),

@@ -449,3 +449,29 @@ def test_weights_reach_the_selector_directly_and_by_routing():
         assert model.fit(frame, y, trust=weights)[0].selected_ == ["new"]
     with pytest.raises(InputError, match="colour"):
         StandInSelector().fit(frame, y, colour=weights)
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize("role", ["groups", "time", "sample_weight"])
+def test_row_data_reach_the_selector_and_never_stand_in(role, by_name):
+    rng = np.random.default_rng(0)
+    unit = np.repeat(np.arange(1.0, 41), 15)
+    frame = pd.DataFrame(
+        {"wear": unit + rng.normal(size=600), "trait": rng.normal(size=40)[unit.astype(int) - 1]}
+    )
+    y = frame.wear / 10 + rng.normal(size=40)[unit.astype(int) - 1] + rng.normal(size=600)
+    X, given = (frame.assign(unit=unit), "unit") if by_name else (frame, unit)
+    inner = AutoSelector(keep="wear")
+    wrapped = StandInSelector(inner).fit(X, y, **{role: given})
+    bare = inner.fit(X, y, **{role: given})
+    assert (wrapped.selected_, wrapped.result_.holdout) == (bare.selected_, bare.result_.holdout)
+    assert not any("unit" in columns for columns in columns_of(wrapped, "wear"))
+
+
+def test_a_suspected_leak_never_stands_in():
+    rng = np.random.default_rng(0)
+    risk = rng.normal(size=1500)
+    y = risk + rng.normal(0, 0.7, 1500) > 0
+    frame = pd.DataFrame({"risk": risk, "proxy": risk + rng.normal(size=1500)})
+    fitted = keeping("risk").fit(frame.assign(recovered=y * rng.uniform(1, 9, 1500)), y)
+    assert (fitted.result_.leaks, columns_of(fitted, "risk")) == (["recovered"], [("proxy",)])

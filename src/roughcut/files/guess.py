@@ -16,6 +16,8 @@ from roughcut.files.grid import Grid
 from roughcut.files.header import is_blank
 from roughcut.sources.cells import traits as t
 
+_LONG_BYTES = 1 << 24
+
 
 class WrongGuessError(Exception):
     """Later rows are not what the first ones suggested."""
@@ -66,7 +68,7 @@ class Guess:
         for j, name in enumerate(layout.names if told else ()):
             guessed = "date" if dtypes[j] is pl.Date else "number"
             other_mark = dtypes[j] is pl.Float64 and how.decimal_in(name) not in (None, mark)
-            if told.get(name, guessed) != guessed or other_mark:
+            if told.get(name, guessed) != guessed or other_mark or _is_unread(grid, name):
                 dtypes[j] = pl.String
 
         found: dict[int, set[str]] = defaultdict(set)
@@ -100,11 +102,12 @@ class Guess:
         """Find the columns of keys or prose, which a profile of all rows could only confirm."""
         layout = self.grid.layout
         rows = [x for i in layout.data if not is_blank(x := layout.head.rows[i])]
+        unread = {j for j, name in enumerate(layout.names) if _is_unread(self.grid, name)}
         if len(rows) < 900 or any(len(row) != self.grid.width for row in rows):
-            return set()
+            return unread
         wordy = layout.head.words[layout.data].all(axis=0)
         told = self.grid.how.declared(layout.names)
-        return {
+        return unread | {
             j
             for j in self.columns(pl.String)
             if wordy[j]
@@ -152,6 +155,12 @@ class Guess:
             found = self.grid.scan_cells().select(pl.nth(columns).str.contains(pattern).any())
             if any(found.collect(engine="streaming").row(0)):
                 raise WrongGuessError
+
+
+def _is_unread(grid: Grid, name: str) -> bool:
+    """Tell a column of a long file that ``apply`` does not need, and so leaves as text."""
+    how = grid.how
+    return how.sampled and grid.source.size > _LONG_BYTES and not how.matters(name)
 
 
 def _iso_format(cells: list[str]) -> str:

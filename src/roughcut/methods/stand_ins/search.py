@@ -45,9 +45,7 @@ def find_stand_ins(
     columns = table.schema.tie_order[np.array(usable)[table.schema.tie_order]]
     if columns.size < 2 or not sought:
         return {column: [] for column in sought}
-    leaks = {
-        result.original(x) for x in result.schema.find(getattr(result, "leaks", None), "leaks")
-    }
+    leaks = {result.original(x) for x in result.schema.find(result.leaks, "leaks")}
     suspects = {x for x in columns.tolist() if result.original(x) in leaks}
     barred = {x: suspects.union([x], *(group for group in sources if x in group)) for x in sought}
     twins = {
