@@ -213,7 +213,7 @@ def test_a_recoding_is_exact_even_in_rows_outside_the_sample():
     frame = pl.DataFrame({"town": [f"t{x}" for x in codes], "code": codes * 7.0})
     frame = frame.with_columns(noise=np.random.default_rng(1).normal(size=codes.size))
     for data in (frame, frame.lazy()):
-        fitted = keeping("town").fit(data, codes % 2)
+        fitted = keeping("town").fit(data, np.arange(codes.size) % 2)
         assert fitted.transform(frame[["code"]]).equals(frame[["town"]])
 
 
@@ -234,7 +234,10 @@ def sensor_that_cuts_out(n, seed):
 @pytest.mark.parametrize("source", ["probe", "band"])
 def test_a_missing_value_that_told_something_at_fit_is_read_and_not_passed_on(source, tmp_path):
     seen, new = sensor_that_cuts_out(2000, 0), sensor_that_cuts_out(2000, 1)
-    keeping("heat").fit(seen[["heat", source, "rough"]], seen["heat"] > 20).save(tmp_path / "x")
+    keeping("heat").fit(
+        seen[["heat", source, "rough"]],
+        seen["heat"] + np.random.default_rng(2).normal(0, 4, 2000) > 20,
+    ).save(tmp_path / "x")
     loaded = load(tmp_path / "x")
     rebuilt = loaded.transform(new[[source, "rough"]])["heat"]
     promised = loaded.stand_ins_["heat"][0].fidelity
@@ -266,7 +269,7 @@ def test_the_columns_that_are_present_keep_their_types_and_a_repeated_index(raw_
 
 def test_codes_that_a_reader_took_for_numbers_are_still_recognised():
     frame = pd.DataFrame({"town": ["Ayr", "Ely", "Rye"] * 30, "code": ["007", "012", "X1"] * 30})
-    fitted = keeping("town").fit(frame, frame.town == "Ayr")
+    fitted = keeping("town").fit(frame, frame.index % 2)
     assert fitted.transform(pd.DataFrame({"code": [12, 7]})).town.tolist() == ["Ely", "Ayr"]
 
 
@@ -281,7 +284,7 @@ def test_a_lazy_frame_stays_lazy(fitted):
 def test_dates_without_a_time_stay_dates():
     days = np.random.default_rng(0).integers(900, size=300)
     frame = pl.DataFrame({"day": [dt.date(2020, 1, 1) + dt.timedelta(int(x)) for x in days]})
-    fitted = keeping("day").fit(frame.with_columns(weeks=days / 7), days > 400)
+    fitted = keeping("day").fit(frame.with_columns(weeks=days / 7), days % 2)
     assert fitted.transform(pl.DataFrame({"weeks": days / 7})).equals(frame)
 
 
@@ -473,5 +476,6 @@ def test_a_suspected_leak_never_stands_in():
     risk = rng.normal(size=1500)
     y = risk + rng.normal(0, 0.7, 1500) > 0
     frame = pd.DataFrame({"risk": risk, "proxy": risk + rng.normal(size=1500)})
-    fitted = keeping("risk").fit(frame.assign(recovered=y * rng.uniform(1, 9, 1500)), y)
+    inner = InformationSelector(n_features=2, keep="risk")
+    fitted = StandInSelector(inner).fit(frame.assign(recovered=y * rng.uniform(1, 9, 1500)), y)
     assert (fitted.result_.leaks, columns_of(fitted, "risk")) == (["recovered"], [("proxy",)])

@@ -68,7 +68,8 @@ class StandInSelector(Selector):
     >>> from roughcut import InformationSelector
     >>> celsius = np.random.default_rng(0).normal(15, 8, 300)
     >>> weather = pl.DataFrame({"celsius": celsius, "kelvin": celsius + 273.15})
-    >>> selector = StandInSelector(InformationSelector()).fit(weather, celsius > 20)
+    >>> feels_warm = celsius + np.random.default_rng(1).normal(0, 5, 300) > 20
+    >>> selector = StandInSelector(InformationSelector()).fit(weather, feels_warm)
     >>> selector.stand_ins_
     {'celsius': [StandIn(columns=('kelvin',), fidelity=1.0, duplicate=False)]}
     >>> round(selector.transform(pl.DataFrame({"kelvin": [373.15]}))["celsius"][0], 2)
