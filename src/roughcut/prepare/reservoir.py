@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Array, Floats, Integers
-from roughcut.sources.cells.traits import TIME
 from roughcut.table.store import Store
-from roughcut.table.table import GROUP, TARGET, WEIGHT, Columns, MemoryTable, Table, only_part
+from roughcut.table.table import GROUP, TARGET, TIME, WEIGHT, Columns, MemoryTable, Table, only_part
 
 _MARGIN, _SPARE_ROWS = 1.5, 30
 _MOST_COPIED_CELLS = 1 << 23

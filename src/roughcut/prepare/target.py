@@ -11,7 +11,6 @@ from roughcut.errors import InputError, check_choice
 from roughcut.kernels.workers import Workers
 from roughcut.prepare.values import missing_code
 from roughcut.sources.cells.options import EVERY_COLUMN
-from roughcut.sources.cells.traits import TIME
 from roughcut.sources.column import (
     Column,
     as_category,
@@ -25,7 +24,7 @@ from roughcut.sources.lazy import LazyTable, open_lazy
 from roughcut.sources.memory import as_table
 from roughcut.sources.text import read_target
 from roughcut.table.schema import CLASSIFICATION, MOST_CLASSES, REGRESSION, Kind, Target, as_list
-from roughcut.table.table import GROUP, TARGET, WEIGHT, MemoryTable, Table
+from roughcut.table.table import GROUP, TARGET, TIME, WEIGHT, MemoryTable, Table
 
 _ALWAYS_CLASSES = 20
 _MOST_PROBED = 20_000

@@ -11,7 +11,6 @@ import numpy as np
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError, list_some, unknown_column
 from roughcut.kernels.workers import Workers
-from roughcut.sources.cells.traits import TIME
 from roughcut.sources.column import read_column
 from roughcut.sources.first_pass import ColumnProfile, FirstPass, take_first_pass
 from roughcut.sources.frames import column_names, library_of, split_columns, take_named
@@ -21,7 +20,7 @@ from roughcut.sources.parts import SPREAD, Source
 from roughcut.sources.text import find_target, find_values, known_labels, with_text_values
 from roughcut.table.profile import Profile
 from roughcut.table.schema import MOST_LABELS, Kind, Name, Schema, Target, find_columns
-from roughcut.table.table import GROUP, TARGET, WEIGHT, Columns, Kept, MemoryTable, Merge
+from roughcut.table.table import GROUP, TARGET, TIME, WEIGHT, Columns, Kept, MemoryTable, Merge
 lazy from roughcut.sources.on_dask import Partitioned, Sliced
 lazy from roughcut.sources.stream import Streamed
 

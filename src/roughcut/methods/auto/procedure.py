@@ -29,8 +29,7 @@ from roughcut.scoring.holdout import Attempt, HeldOutScores, score_attempts
 from roughcut.scoring.metrics import Metric
 from roughcut.scoring.scorer import Scorer
 from roughcut.scoring.validation import Validation
-from roughcut.sources.cells.traits import TIME
-from roughcut.table.table import MemoryTable
+from roughcut.table.table import TIME, MemoryTable
 
 _VERIFIED = "No other column raises the validation score by more than the tolerance."
 _NOTHING_ELIGIBLE = "No column is significant, once the dependence between rows is allowed for."

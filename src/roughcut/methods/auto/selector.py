@@ -33,8 +33,7 @@ from roughcut.progress import advance
 from roughcut.results.selection import Holdout, SizeCurve
 from roughcut.scoring.metrics import choose_metric
 from roughcut.scoring.models import choose_model
-from roughcut.sources.cells.traits import TIME
-from roughcut.table.table import TARGET, MemoryTable, Table, all_rows
+from roughcut.table.table import TARGET, TIME, MemoryTable, Table, all_rows
 
 
 @documented
