@@ -89,3 +89,14 @@ def test_a_pickled_model_still_knows_rare_labels_by_their_digests(staff):
 def test_a_discretizer_forgets_identifiers_but_not_labels(staff):
     codes = Discretizer().fit_transform(staff[0][["key", "person"]])
     assert [np.unique(column).size for column in codes.T] == [1, 100]
+
+
+@pytest.mark.parametrize("cls", [x for x in ESTIMATORS if x.__name__.endswith(("ing", "ifier"))])
+def test_rules_that_rest_on_a_rare_label_are_stored_without_it(cls, tmp_path):
+    X = pd.DataFrame([["fur", "milk"]] * 40 + [["secret a", "secret b"]] * 4, columns=["x", "z"])
+    fitted = (cls(2) if cls is roughcut.DivisiveClustering else cls()).fit(X, X["x"] == "fur")
+    stored = pickle.dumps([fitted, getattr(fitted, "result_", None)])
+    if hasattr(fitted, "report"):
+        fitted.report(tmp_path / "report.html")
+        stored += (tmp_path / "report.html").read_bytes()
+    assert b"secret" not in stored

@@ -474,8 +474,9 @@ def test_row_data_reach_the_selector_and_never_stand_in(role, by_name):
 def test_a_suspected_leak_never_stands_in():
     rng = np.random.default_rng(0)
     risk = rng.normal(size=1500)
-    y = risk + rng.normal(0, 0.7, 1500) > 0
-    frame = pd.DataFrame({"risk": risk, "proxy": risk + rng.normal(size=1500)})
-    inner = InformationSelector(n_features=2, keep="risk")
-    fitted = StandInSelector(inner).fit(frame.assign(recovered=y * rng.uniform(1, 9, 1500)), y)
-    assert (fitted.result_.leaks, columns_of(fitted, "risk")) == (["recovered"], [("proxy",)])
+    y = risk + rng.normal(size=1500) > 0
+    recovered = y * rng.uniform(1, 9, 1500)
+    frame = pd.DataFrame({"risk": risk, "recovered": recovered, "recovered_fee": recovered / 10})
+    fitted = StandInSelector().fit(frame, y)
+    assert sorted(fitted.result_.leaks) == ["recovered", "recovered_fee"]
+    assert {x.columns for found in fitted.stand_ins_.values() for x in found} <= {("risk",)}

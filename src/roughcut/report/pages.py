@@ -80,7 +80,11 @@ def clustering_report(result: Clustering, origin: Origin) -> Report:
     """Render the clusters, their rules and their traits."""
     title = f"{count(len(result.clusters), 'cluster')} of {count(result.n_rows, 'row')}"
     return Report(
-        "clustering.html", title=title, result=result, origin=origin, warnings=result.warnings
+        "clustering.html",
+        title=title,
+        result=result.for_storage(),
+        origin=origin,
+        warnings=result.warnings,
     )
 
 

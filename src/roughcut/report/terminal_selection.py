@@ -114,21 +114,18 @@ def _ranges_table(result: Selection) -> Table:
 def show_stand_ins(console: Console, result: Selection) -> None:
     """Print the best stand-ins of each kept column, if any were sought."""
     found = result.stand_ins_by_name
-    rows = [
-        (
-            name,
-            ", ".join(
-                f"{' + '.join(map(str, x.columns))} ({x.fidelity:.2f})"
-                for x in own[:_MOST_STAND_INS]
-            ),
-        )
-        for name, own in found.items()
-        if own
-    ]
+    rows = []
+    for name, own in found.items():
+        if own:
+            choices = (f"{_joined(x.columns)} ({x.fidelity:.2f})" for x in own[:_MOST_STAND_INS])
+            scores = own[0].cost[1:] if own[0].cost else ()
+            rows.append([name, ", ".join(choices), *(f"{score:.3f}" for score in scores)])
     if found:
         console.print()
     if rows:
-        console.print(grid(["If lost", "Stand-ins (fidelity, 0 to 1)"], rows[:_MOST_ROWS]))
+        titles = ["If lost", "Stand-ins (fidelity, 0 to 1)", "Score", "Rebuilt", "Plain fill"]
+        width = min(map(len, rows))
+        console.print(grid(titles[:width], (row[:width] for row in rows[:_MOST_ROWS])))
         _show_rest(console, len(rows))
     if alone := [name for name, own in found.items() if not own]:
         console.print(plain(f"Nothing can stand in for {_some(alone)}."))
@@ -158,6 +155,10 @@ def show_groups(console: Console, result: Selection) -> None:
     console.print()
     for line in (result.stop, *result.notes):
         console.print(plain(line))
+
+
+def _joined(names: Sequence[object]) -> str:
+    return " + ".join(map(str, names)) if len(names) <= 3 else f"{len(names):,} columns"
 
 
 def _some(names: Sequence[object], most: int = _MOST_NAMES) -> str:

@@ -1,6 +1,6 @@
 """A finished clustering of rows as plain data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from roughcut.sources.frames import make_frame
@@ -67,6 +67,16 @@ class Clustering:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     attribute: AttributeScores | None = None
+    # The clusters and the tree again, in words that name no rare label.
+    discreet: tuple[list[Cluster], list[Branch]] | None = field(default=None, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.for_storage())
+
+    def for_storage(self) -> Clustering:
+        """Return the result as a pickle or a report holds it, which names no rare label."""
+        clusters, tree = self.discreet or (self.clusters, self.tree)
+        return replace(self, clusters=clusters, tree=tree, discreet=None)
 
     @property
     def n_moved(self) -> int:

@@ -152,9 +152,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         # A pickle travels, so its rules and traits name no rare label.
         state = super().__getstate__()
         if "result_" in state:
-            clusters, tree = self._discreet
-            state["result_"] = replace(self.result_, clusters=clusters, tree=tree)
-            state["rules_"] = [cluster.rule for cluster in clusters]
+            state["rules_"] = [cluster.rule for cluster in self.result_.for_storage().clusters]
         return state
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -203,17 +201,26 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
         self._numbers = np.argsort(np.argsort(-tally.sizes, kind="stable")).astype(np.int32)
         wording = Wording(table.schema, self._bins)
         clusters, tree = describe(stage, tally, self._numbers, wording)
-        self._discreet = clusters, tree
+        discreet = None
         if self._rare:
             wording = Wording(for_prose(table, self._bins.columns.tolist()), self._bins)
-            self._discreet = describe(stage, tally, self._numbers, wording)
+            discreet = describe(stage, tally, self._numbers, wording)
         stop = self._why_it_stopped(stage.size)
         if stage.size < (self.n_clusters or 1):
             messages.append(stop)
         names = table.schema.names
         set_aside = {names[column]: aside[column].note for column in sorted(aside)}
         self.result_ = Clustering(
-            self.method, table.n_rows, clusters, tree, stop, set_aside, notes, messages, attribute
+            self.method,
+            table.n_rows,
+            clusters,
+            tree,
+            stop,
+            set_aside,
+            notes,
+            messages,
+            attribute,
+            discreet,
         )
         self.labels_, self.n_clusters_ = self._numbers[stage.labels], stage.size
         self.rules_, self.n_moved_ = [cluster.rule for cluster in clusters], self.result_.n_moved
