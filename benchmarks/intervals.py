@@ -1,6 +1,6 @@
-"""Interval relevance and the trie classifier: speed, error beside peers, and the paper's Table 2.
+"""Interval relevance and the trie classifier: speed, error beside peers, and the paper's tables.
 
-Usage: python -m benchmarks.intervals {speed,errors,paper} --data DIR
+Usage: python -m benchmarks.intervals {speed,errors,paper,c45} --data DIR
 """
 
 import numpy as np
@@ -36,6 +36,8 @@ PRINTED = {
     "adult": (18.9, 16.0, 10.6),
     "hypothyroid-binary": (1.6, 0.7, 1.1),
 }
+# Its Table 3, in the same order: C4.5 as quoted from other papers, and its own classifier.
+AGAINST_C45 = ((29.1, 20.5), (3.9, 4.5), (26.8, 22.2), (3.4, 2.0), (5.8, 2.2), (14.6, 10.6), (0.7, 0.7))
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 ADULT_TRAINING_ROWS = 32_561
 
@@ -123,5 +125,20 @@ def paper(folder):
     print_table(("Data", *headers), with_mean(rows()))
 
 
+def c45(folder):
+    """Table 3, with an entropy tree of at least five rows a leaf in the place of C4.5."""
+
+    def rows():
+        tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=5, random_state=0)
+        for name, (quoted, printed) in zip(PRINTED, AGAINST_C45, strict=True):
+            X, y = read_set(folder, name)
+            trees = error(tree, as_numbers(OneHotEncoder()).fit_transform(X), y)
+            ours = [error(x, X, y) for x in (PatternClassifier.as_published(), PatternClassifier())]
+            yield name, [quoted, trees, printed, *ours]
+
+    headers = ("Data", "C4.5: paper", "Tree", "Its classifier: paper", "as published", "Default")
+    print_table(headers, with_mean(rows()))
+
+
 if __name__ == "__main__":
-    run_part(__doc__, speed=speed, errors=errors, paper=paper)
+    run_part(__doc__, speed=speed, errors=errors, paper=paper, c45=c45)

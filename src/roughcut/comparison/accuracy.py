@@ -25,10 +25,9 @@ def held_out_accuracy(classifier: Any, X: pl.DataFrame, table: MemoryTable) -> A
     for train, everyone in units.folds(min(_FOLDS, units.strata.size), 0):
         advance("Holding rows out", n_tested, min(table.n_rows, _MOST_TESTED))
         test = np.random.default_rng(0).permutation(everyone)[:_MOST_TESTED]
-        sizes = np.bincount(classes[train], minlength=1)
-        hits = classes[test] == sizes.argmax()
-        n_commonest += int(hits.sum())
-        if np.count_nonzero(sizes) > 1:
+        n_commonest += int(np.sum(classes[test] == table.class_sizes.argmax()))
+        hits = classes[test] == classes[train[0]]
+        if np.ptp(classes[train]):
             # As class numbers, so that no fold reads the labels its own way.
             model = clone(classifier).fit(X[rows[train]], classes[train])
             hits = model.predict(X[rows[test]]) == classes[test]

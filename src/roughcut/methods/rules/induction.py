@@ -12,11 +12,13 @@ from roughcut.progress import advance
 
 _ROUNDS = 3
 # Costs are in misclassified rows. That of a condition is the first until errors can be counted.
-_FIRST_COST, _COST_PER_NAT = 0.9, 0.2
+_FIRST_COST, _COST_PER_NAT = 0.9, 0.24
 # A rule costs this many conditions more, times the squared logarithm of its class's size.
-_RULE_COST = 0.14
+_RULE_COST = 0.09
 # Some rule must explain this share of the nats that name its conditions, as noise seldom does.
 _LEAST_EVIDENCE = 0.7
+# A condition's precision leans to the present one by so many rows.
+_PRIOR_ROWS = 2
 # Of conditions that do equally well, take the one that parts the classes best by itself.
 _TIE_WEIGHT = 1e-3
 
@@ -89,7 +91,8 @@ def _gains(wanted: Floats, unwanted: Floats, n_wanted: int, n_unwanted: int) -> 
 
     The first alone peels off a few rows at a time, and the second is content with mixed halves.
     """
-    lift = (wanted + 1e-9) / (wanted + unwanted + 1e-9) * (1 + n_unwanted / n_wanted)
+    share = n_wanted / (n_wanted + n_unwanted)
+    lift = (wanted / share + _PRIOR_ROWS) / (wanted + unwanted + _PRIOR_ROWS)
     left = _mixing(wanted, unwanted) + _mixing(n_wanted - wanted, n_unwanted - unwanted)
     before = _mixing(np.float32(n_wanted), np.float32(n_unwanted))
     return wanted * np.log(lift) + np.sign(lift - 1) * (before - left)
@@ -201,7 +204,9 @@ def _condition_cost(n_conditions: int, sizes: Integers, n_errors: float) -> floa
 
     The noisier the table, the less an error counts, and the more rows a condition must earn.
     """
-    error_rate = min((n_errors + 1) / (sizes.sum() + 2), 0.99)
+    # The surplus of a large class is right without any rule, and would hide the noise.
+    n_contested = min(sizes.sum(), 2 * (sizes.sum() - sizes.max()))
+    error_rate = min((n_errors + 1) / (n_contested + 2), 0.99)
     n_rivals = max(1 / np.square(sizes / sizes.sum()).sum() - 1, 1)
     nats = math.log1p((1 - error_rate) / error_rate * n_rivals)
     return _COST_PER_NAT * math.log(max(n_conditions, 2)) / nats
