@@ -37,7 +37,15 @@ PRINTED = {
     "hypothyroid-binary": (1.6, 0.7, 1.1),
 }
 # Its Table 3, in the same order: C4.5 as quoted from other papers, and its own classifier.
-AGAINST_C45 = ((29.1, 20.5), (3.9, 4.5), (26.8, 22.2), (3.4, 2.0), (5.8, 2.2), (14.6, 10.6), (0.7, 0.7))
+AGAINST_C45 = (
+    (29.1, 20.5),
+    (3.9, 4.5),
+    (26.8, 22.2),
+    (3.4, 2.0),
+    (5.8, 2.2),
+    (14.6, 10.6),
+    (0.7, 0.7),
+)
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 ADULT_TRAINING_ROWS = 32_561
 
