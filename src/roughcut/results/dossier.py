@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from roughcut.results.comparison import Stability
+from roughcut.results.relevance import ColumnRelevance
 from roughcut.results.selection import Selection
 from roughcut.results.stand_ins import StandIn
 from roughcut.table.schema import Name
@@ -95,3 +96,4 @@ class Dossier:
     stand_ins: dict[Name, list[StandIn]] | None = None
     stability: Stability | None = None
     notes: list[str] = field(default_factory=list)
+    relevance: dict[Name, ColumnRelevance] | None = None

@@ -16,6 +16,8 @@ type Name = Hashable
 type Label = str | int | float | bool
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
+# Its target holds the rank of each row's time, from 1 up, and negative if the time is censored.
+SURVIVAL = "survival"
 MOST_CLASSES = 1000
 # Of one column of a table that is read in parts.
 MOST_LABELS = 1_000_000
