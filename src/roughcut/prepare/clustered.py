@@ -4,6 +4,8 @@ It is the score test of generalised estimating equations: the variance comes fro
 whole groups, and a series is first freed of its autocorrelation (Cochrane and Orcutt, 1949).
 """
 
+from typing import Any
+
 import numpy as np
 lazy from scipy.sparse import csr_array
 lazy from scipy.special import stdtr
@@ -23,31 +25,39 @@ def eligible_columns(table: MemoryTable, columns: Integers) -> Flags:
     """Flag the columns that are significant for all the dependence, or that it does not touch."""
     if not table.has(GROUP):
         return np.ones(columns.size, bool)
-    rows = np.arange(0, table.n_rows, -(-table.n_rows // _MOST_ROWS))
-    if table.has(ORDER):
-        rows = rows[np.argsort(table.values([ORDER], rows)[0], kind="stable")]
-    test = _ScoreTest(table.take(rows))
-    assert table.target is not None
-    outcomes = test.terms(TARGET)[: None if table.target.classes else 1]
-    alpha = bonferroni(columns.size)
-    p_values, inflation = test.run(columns, outcomes)
+    test, alpha = _ScoreTest(table), bonferroni(columns.size)
+    p_values, inflation = test.run(columns, [])
     eligible = (p_values < alpha) | (inflation < _HARMLESS_INFLATION)
     if (n_proven := np.count_nonzero(p_values < alpha)) and not eligible.all():
         # A weaker driver shows once the stronger ones are accounted for.
         best = columns[np.argsort(p_values, kind="stable")[: min(n_proven, _MOST_ADJUSTED)]]
-        design = np.vstack([test.terms(column) for column in best])
-        residuals = outcomes - np.linalg.lstsq(design.T, outcomes.T)[0].T @ design
-        eligible[~eligible] = test.run(columns[~eligible], residuals)[0] < alpha
+        eligible[~eligible] = test.run(columns[~eligible], best.tolist())[0] < alpha
     return eligible
+
+
+def with_serial_drivers(table: MemoryTable, kept: list[int], columns: Integers) -> list[int]:
+    """Add the columns whose steps the target follows, though stretches are too few to show it."""
+    if not table.has(ORDER):
+        return kept
+    test, alpha = _ScoreTest(table), bonferroni(columns.size)
+    while len(kept) < _MOST_ADJUSTED and (others := columns[~np.isin(columns, kept)]).size:
+        p_values = test.run(others, kept)[0]
+        if p_values.min() >= alpha:
+            break
+        kept = [*kept, int(others[p_values.argmin()])]
+    return kept
 
 
 class _ScoreTest:
     def __init__(self, table: MemoryTable) -> None:
+        rows = np.arange(0, table.n_rows, -(-table.n_rows // _MOST_ROWS))
+        if table.has(ORDER):
+            rows = rows[np.argsort(table.values([ORDER], rows)[0], kind="stable")]
+        table = table.take(rows)
         self._table, self._weights = table, table.row_weights()
         groups = np.unique(table.groups(), return_inverse=True)[1]
         self._summing = csr_array((np.ones(groups.size), (np.arange(groups.size), groups)))
         sizes = np.bincount(groups).astype(float)
-        self._shares = self._weights @ self._summing / self._weights.sum()
         self._mates = sizes @ sizes / sizes.sum() - 1
         self._n_groups = (sizes @ sizes) ** 2 / (sizes**4).sum()  # fewer, where sizes are uneven
 
@@ -64,32 +74,57 @@ class _ScoreTest:
             terms = np.array([scores, scores**2, np.isnan(values)])
         return self._centred(terms * 1.0)
 
-    def run(self, columns: Integers, outcomes: Floats) -> tuple[Floats, Floats]:
-        """Return each column's p-value, and how much a test of independent rows would overstate."""
+    def run(self, columns: Integers, given: list[int]) -> tuple[Floats, Floats]:
+        """Return each column's p-value beside those ``given``, and its design effect."""
+        p_values, inflation = np.ones((2, columns.size))
         if self._mates < 1e-9:
-            return np.ones(columns.size), np.ones(columns.size)
-        alike = self._clustering(outcomes).max() / self._mates
-        p_values, inflation = np.empty((2, columns.size))
+            return p_values, inflation
+        outcomes = self._residuals(given)
+        alike, memory = self._clustering(outcomes).max() / self._mates, self._memory(outcomes).max()
+        beyond_chance = 4 * np.sqrt(2 / self._n_groups)
         for place, column in enumerate(columns.tolist()):
             terms = self.terms(column)
             found = np.min([self._p_values(terms, outcome) for outcome in outcomes], axis=0)
             # Of the chances to pass, a number's straight term gets two thirds.
             tries = len(terms) if self._table.schema.nominal[column] else np.array([1.5, 6, 6])
             p_values[place] = (found * tries).min() * len(outcomes)
-            clustering = self._clustering(terms).max()
-            beyond_chance = clustering > 4 * np.sqrt(2 / self._n_groups)
-            inflation[place] = 1 + beyond_chance * clustering * alike
+            # Rows may be alike throughout a group, only in parts of it, or with the row before.
+            whole, in_parts = (self._clustering(x).max() for x in (terms, terms[0] * outcomes))
+            serial = min(float(self._memory(terms).max() * memory), 0.99)
+            inflation[place] += max(
+                whole * alike * (whole > beyond_chance),
+                in_parts * (in_parts > beyond_chance),
+                2 * serial / (1 - serial),
+            )
         return p_values, inflation
+
+    def _residuals(self, given: list[int]) -> Floats:
+        assert self._table.target is not None
+        outcomes = self.terms(TARGET)[: None if self._table.target.classes else 1]
+        if not given:
+            return outcomes
+        design = np.vstack([self.terms(column) for column in given])
+        memory = self._memory(outcomes).max()
+        slopes = np.linalg.lstsq(_filtered(design, memory).T, _filtered(outcomes, memory).T)[0]
+        return outcomes - slopes.T @ design
+
+    def _memory(self, series: Floats) -> Floats:
+        """Return each series' autocorrelation; 0 where the rows have no order."""
+        steps = np.diff(series, axis=1)
+        found = 1 - np.vecdot(steps, steps) / (2 * np.vecdot(series, series) + 1e-20)
+        return found.clip(0, 1) * series.any(axis=1) * self._table.has(ORDER)
 
     def _p_values(self, terms: Floats, outcome: Floats) -> Floats:
         outcomes = outcome[None]
         if self._table.has(ORDER):
-            memory = np.maximum(_autocorrelation(terms), _autocorrelation(outcomes))[:, None]
+            memory = np.maximum(self._memory(terms), self._memory(outcomes))[:, None]
             terms, outcomes = (self._centred(_filtered(x, memory)) for x in (terms, outcomes))
         scores = terms * outcomes * self._weights
-        sums, total = scores @ self._summing, scores.sum(axis=1)
-        between = ((sums - total[:, None] * self._shares) ** 2).sum(axis=1)
-        variance = np.maximum(between * (1 + 1 / self._n_groups), np.vecdot(scores, scores))
+        total, squares = scores.sum(axis=1), terms**2 * self._weights
+        # With the slope taken out, a strong effect is not mistaken for variation between groups.
+        slopes = total / (squares.sum(axis=1) + 1e-20)
+        between = (((scores - slopes[:, None] * squares) @ self._summing) ** 2).sum(axis=1)
+        variance = np.maximum(between * (1 + 3 / self._n_groups), np.vecdot(scores, scores))
         return 2 * stdtr(max(self._n_groups - 1, 5), -np.abs(total) / np.sqrt(variance + 1e-20))
 
     def _clustering(self, values: Floats) -> Floats:
@@ -102,12 +137,5 @@ class _ScoreTest:
         return values - (values @ self._weights / self._weights.sum())[:, None]
 
 
-def _autocorrelation(series: Floats) -> Floats:
-    steps = np.diff(series, axis=1)
-    return np.clip(1 - np.vecdot(steps, steps) / (2 * np.vecdot(series, series) + 1e-20), 0, 1) * (
-        series.any(axis=1)
-    )
-
-
-def _filtered(series: Floats, memory: Floats) -> Floats:
+def _filtered(series: Floats, memory: Any) -> Floats:
     return np.pad(series[:, 1:] - memory * series[:, :-1], ((0, 0), (1, 0)))

@@ -15,6 +15,7 @@ lazy from scipy.sparse.csgraph import connected_components
 lazy from scipy.spatial import KDTree
 
 from roughcut.arrays import Floats, Integers, place_in_stratum
+from roughcut.kernels.workers import spans
 from roughcut.prepare.screening import is_named_like_key
 from roughcut.prepare.values import mid_ranks, robust_scores
 from roughcut.table.schema import Kind
@@ -22,7 +23,7 @@ from roughcut.table.table import GROUP, ORDER, TARGET, TIME, MemoryTable
 
 _LEAST_ROWS, _LEAST_UNITS, _UNITS_PER_CLASS = 40, 15, 4
 _MOST_PAIRS, _MOST_COMPARED, _MOST_KEYS, _MOST_DATES = 1500, 200, 12, 2
-_N_PROBES, _MOST_MATES, _MOST_DIMENSIONS = 150, 300, 24
+_N_PROBES, _MOST_MATES, _MOST_DIMENSIONS = 250, 300, 24
 # The target's likeness must reach this, and so many standard errors.
 _LEAST_LIKENESS, _LEAST_ERRORS = 0.25, 4
 _ADVICE = "If the rows are independent, pass groups=False (--groups none)."
@@ -53,7 +54,7 @@ def with_dependence(
                 return table.with_row_data(GROUP, units.astype(float)), [f"{message} {_ADVICE}"]
     for times, where in _orders(table, columns, positions):
         if _is_series(table, compared, np.argsort(times, kind="stable")):
-            blocks = np.floor(mid_ranks(times) * np.clip(table.n_rows // 50, 10, 40))
+            blocks = np.floor(mid_ranks(times) * np.clip(table.n_rows // 10, 10, 40))
             message = (
                 f"Rows that are close in {where} depend on each other, so stretches of them were "
                 "tested and held out together. Declare their order with time= (--time), or their "
@@ -82,6 +83,8 @@ def _subjects(table: MemoryTable, columns: Integers) -> Iterator[tuple[Integers,
         mates = np.flatnonzero((places > 0) & (places < 4))
         strangers = np.flatnonzero(opens[1:-1] & ~opens[2:]) + 1
         pairs = [Pairs(rows[at], rows[at - 1]) for at in (mates, strangers)]
+        if schema.nominal[key]:  # labels have no neighbours, so any other will do
+            pairs[1] = Pairs(rows, np.roll(rows, rows.size // 2))
         if not (target := _target_likeness(table, *pairs)):
             continue
         others = _likeness(table, columns[columns != key], *pairs)
@@ -118,24 +121,15 @@ def _near_copies(table: MemoryTable, columns: Integers) -> Iterator[tuple[Intege
     if numbers.size < 3:
         return
     points = robust_scores(table.values(numbers)).T.astype(np.float32)
-    squares, n_nearest = np.vecdot(points, points), min(_MOST_MATES, n_rows // 10) + 2
-    nearest, distances = np.empty((probes.size, n_nearest), np.intp), []
-    for probe, found in zip(probes, nearest, strict=True):
-        apart = squares - 2 * (points @ points[probe])
-        apart[probe] = np.inf
-        near = np.argpartition(apart, n_nearest)[:n_nearest]
-        exact = np.linalg.norm(points[near] - points[probe], axis=1)
-        found[:] = near[np.argsort(exact, kind="stable")]
-        distances.append(np.sort(exact) + 0.02)
-    logs = np.log(distances)
-    # In d dimensions, chance makes a jump of more than t in the logarithm with probability e^-dt.
-    dimensions = np.log(2) / max(np.median(logs[:, -1] - logs[:, n_nearest // 2 - 1]), 0.05)
-    jumps = np.diff(logs, axis=1)
-    last = jumps.argmax(axis=1)
-    copied = np.flatnonzero(jumps.max(axis=1) > 4 / dimensions)
-    if copied.size < probes.size / 6:
-        return
-    last, rows = last[copied], probes[copied]
+    for some in (probes[: probes.size // 5], probes):  # a few settle it for most tables
+        nearest, logs = _nearest(points, some)
+        # In d dimensions, chance makes the logarithm jump by more than t with probability e^-dt.
+        dimensions = np.log(2) / max(np.median(logs[:, -1] - logs[:, logs.shape[1] // 2 - 1]), 0.05)
+        jumps = np.diff(logs, axis=1)
+        copied = np.flatnonzero(jumps.max(axis=1) > 4 / dimensions)
+        if copied.size < some.size / (6 if some is probes else 10):
+            return
+    last, rows = jumps[copied].argmax(axis=1), probes[copied]
     mates, strangers = (Pairs(rows, nearest[copied, last + step]) for step in (0, 1))
     if _target_likeness(table, mates, strangers) > 0.5:
         radius = np.exp(np.median(logs[copied, last] + logs[copied, last + 1]) / 2)
@@ -148,6 +142,20 @@ def _near_copies(table: MemoryTable, columns: Integers) -> Iterator[tuple[Intege
             "subjects with groups= (--groups)."
         )
         yield connected_components(links, directed=False)[1], message
+
+
+def _nearest(points: Floats, probes: Integers) -> tuple[Integers, Floats]:
+    """Return each probe's nearest other rows in order, and the logarithms of their distances."""
+    n_nearest = min(_MOST_MATES, len(points) // 10) + 2
+    nearest = []
+    for part in spans(probes.size, (1 << 21) // len(points)):
+        apart = np.vecdot(points, points) - 2 * points[probes[part]] @ points.T
+        apart[np.arange(len(apart)), probes[part]] = np.inf
+        nearest.append(np.argpartition(apart, n_nearest)[:, :n_nearest])
+    found = np.concatenate(nearest)
+    distances = np.linalg.norm(points[found] - points[probes, None], axis=2)
+    order = np.argsort(distances, kind="stable")
+    return np.take_along_axis(found, order, 1), np.log(np.sort(distances) + 0.02)
 
 
 def _orders(
@@ -170,7 +178,7 @@ def _is_series(table: MemoryTable, columns: Integers, order: Integers) -> bool:
     assert table.target is not None
     steps = np.diff(table.values([TARGET], order)[0])
     # Sorted by the target, every stretch has values of its own, and none could be held out.
-    if min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= len(table.target.classes):
+    if steps.min() >= 0 or steps.max() <= 0 or np.count_nonzero(steps) < len(table.target.classes):
         return False
     lag = max(order.size // 40, 8)
     at = np.arange(order.size - lag)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers
-from roughcut.prepare.values import cells_of, mid_ranks
+from roughcut.prepare.values import mid_ranks
 from roughcut.table.schema import Kind
 from roughcut.table.table import GROUP, TARGET, MemoryTable
 
 # Shares of the target's variance. Honest predictors of a numeric target often pass the first.
 _CLASS_LEAK, _NUMERIC_LEAK, _PAIR_LEAK = 0.8, 0.95, 0.98
-_MOST_CHECKED, _MOST_PAIRED, _MOST_CLASSES = 20, 5, 20
+_MOST_CHECKED, _MOST_PAIRED, _MOST_CLASSES = 20, 4, 20
 _LEAST_ROWS, _ROWS_PER_CELL = 30, 3
 # A mark on at least this share a of a class is a leak if under _STRAY x a² of other rows have it.
 _LEAST_MARKED, _STRAY = 0.3, 0.02
@@ -86,8 +86,11 @@ class _LeakCheck:
         if missing.any() and (share := self._explained(missing * 1)) >= least_share:
             yield f"its missing values explain {share:.0%} of it"
         # The cuts are finest where a rare class lies.
-        cells = cells_of(values, nominal, self._n_cells, 1 / self._sizes[self._classes])
-        levels = np.unique(values, return_inverse=True)[1]
+        levels = cells = np.unique(values, return_inverse=True)[1]
+        if not nominal:
+            sizes = np.bincount(levels, 1 / self._sizes[self._classes])
+            quantiles = (np.cumsum(sizes) - sizes / 2) / sizes.sum() * self._n_cells
+            cells = np.where(missing, self._n_cells, quantiles.astype(np.intp)[levels])
         if (share := self._explained(cells)) >= least_share:
             yield f"its values explain {share:.0%} of it"
         if not self.numeric:
@@ -97,7 +100,8 @@ class _LeakCheck:
         """Look for a class that alone departs from the value that all other rows have."""
         weights, classes = self._weights, self._classes
         totals = np.bincount(classes, weights)
-        for usual in np.argsort(-np.bincount(levels), kind="stable")[:2]:
+        counts = np.bincount(levels)
+        for usual in np.flatnonzero(counts > 0.3 * levels.size):
             marked = np.bincount(classes, weights * (levels != usual))
             inside = marked / totals.clip(1e-300)
             outside = (marked.sum() - marked) / (totals.sum() - totals).clip(1e-300)

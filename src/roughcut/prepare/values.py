@@ -10,20 +10,18 @@ from roughcut.arrays import Floats, Integers
 _NINES = re.compile(r"-?9{2,}(\.9+)?")
 
 
-def mid_ranks(values: Floats, weights: Floats | None = None) -> Floats:
+def mid_ranks(values: Floats) -> Floats:
     """Return the share of rows below each value, with ties counting half. NaN comes last."""
     levels = np.unique(values, return_inverse=True)[1]
-    sizes = np.bincount(levels, weights)
+    sizes = np.bincount(levels)
     return ((np.cumsum(sizes) - sizes / 2) / sizes.sum())[levels]
 
 
-def cells_of(
-    values: Floats, nominal: bool, n_cells: int, weights: Floats | None = None
-) -> Integers:
+def cells_of(values: Floats, nominal: bool, n_cells: int) -> Integers:
     """Number the rows by their category, or by quantile. Missing values get a cell of their own."""
     if nominal:
         return np.unique(values, return_inverse=True)[1]
-    return np.where(np.isnan(values), n_cells, mid_ranks(values, weights) * n_cells).astype(np.intp)
+    return np.where(np.isnan(values), n_cells, mid_ranks(values) * n_cells).astype(np.intp)
 
 
 def robust_scores(values: Floats) -> Floats:

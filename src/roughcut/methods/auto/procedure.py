@@ -23,6 +23,7 @@ from roughcut.methods.auto.settings import (
 )
 from roughcut.methods.auto.verify import Verifier
 from roughcut.methods.search import Problem, eligible_places
+from roughcut.prepare.clustered import with_serial_drivers
 from roughcut.progress import advance
 from roughcut.scoring.folds import Fold, Units, time_folds
 from roughcut.scoring.holdout import Attempt, HeldOutScores, score_attempts
@@ -64,7 +65,10 @@ class Procedure:
         if not eligible.columns.size:
             return Answer([], _NOTHING_ELIGIBLE, eligible.columns)
         search = QuickSearch(eligible, problem.columns.size, self.deadline, lenient=lenient)
-        return Answer(*search.run(), eligible.columns, search)
+        kept, stop = search.run()
+        if problem.n_features is None and stop != OUT_OF_TIME:
+            kept = with_serial_drivers(rows, kept, eligible.columns)
+        return Answer(kept, stop, eligible.columns, search)
 
     def verified(self, rows: MemoryTable) -> tuple[Answer, HeldOutScores | None]:
         """Choose columns, and score the choice on rows that had no part in it."""
@@ -105,10 +109,11 @@ class Procedure:
 
     def _verify(self, rows: MemoryTable, folds: list[Fold], *, large: bool) -> Answer:
         answer = self.quick(rows, lenient=not large)
-        if not folds or not answer.search or answer.stop == OUT_OF_TIME:
+        if not folds or answer.stop == OUT_OF_TIME:
             return answer
         validation = Validation(rows, folds, self.model, self.metric)
-        eligible = self.reference(answer, answer.eligible)
+        # Held-out groups are a guard of their own, so a model may take any column.
+        eligible = self.reference(answer, self.problem.columns)
         verifier = Verifier(
             validation, self.problem, eligible, self.tolerance, self.deadline, thorough=large
         )

@@ -21,7 +21,8 @@ VALIDATION_ROWS, TEST_ROWS = 6000, 1500
 # Verification. The automatic tolerance is the less of this, and this share of the score's lack.
 TOLERANCE, TOLERATED_SHARE = 0.002, 0.05
 # Standard errors by which other columns must do better before the quick answer is changed.
-CLEAR_LEAD = 2.5
+# Adding to a selection that has proven signal takes only the second.
+CLEAR_LEAD, LIKELY_LEAD = 2.5, 1.5
 LEAST_SHORTLIST = 6
 PRUNING_PASSES = 2
 

@@ -6,6 +6,7 @@ from time import monotonic
 from roughcut.methods.auto.settings import (
     CLEAR_LEAD,
     LEAST_SHORTLIST,
+    LIKELY_LEAD,
     PRUNING_PASSES,
     TOLERANCE,
     TOLERATED_SHARE,
@@ -50,11 +51,11 @@ class Verifier:
 
     def _grown(self, start: list[int]) -> list[int]:
         # Noise holds the model of all columns back, so with many rows any lead of it is evidence.
-        least_lead = 0 if self._thorough and start else CLEAR_LEAD
+        least_lead = CLEAR_LEAD if not start else 0 if self._thorough else LIKELY_LEAD
         if not (behind := self._beats(self._eligible, start, least_lead)) and not self._thorough:
             return start
         kept = self._with_shortlist(start)
-        if not behind and not self._beats(kept, start, CLEAR_LEAD - 1 if start else CLEAR_LEAD):
+        if not behind and not self._beats(kept, start, LIKELY_LEAD if start else CLEAR_LEAD):
             return start
         while self._falls_short(kept) and (more := self._with_shortlist(kept)) != kept:
             kept = more
