@@ -21,6 +21,8 @@ lazy from roughcut.methods.loading import load
 lazy from roughcut.methods.metafeature.measure import metafeatures
 lazy from roughcut.methods.metafeature.selector import MetafeatureSelector
 lazy from roughcut.methods.pairs import pairwise
+lazy from roughcut.methods.relevance.selector import RelevanceSelector
+lazy from roughcut.methods.relevance.table import relevance
 lazy from roughcut.methods.rough.all_reducts import all_reducts
 lazy from roughcut.methods.rough.approximations import (
     dependency,
@@ -49,6 +51,7 @@ __all__ = [
     "MetafeatureSelector",
     "PatternClassifier",
     "ReductSelector",
+    "RelevanceSelector",
     "RoughcutWarning",
     "RuleClassifier",
     "StandInSelector",
@@ -64,6 +67,7 @@ __all__ = [
     "positive_region",
     "purity",
     "read_table",
+    "relevance",
     "stability",
     "upper_approximation",
 ]

@@ -17,6 +17,8 @@ keep : name, position or list, optional
     Columns that are taken first, and count towards the size.
 exclude : name, position or list, optional
     Columns that are never considered.
+together : list of lists of columns, optional
+    Sets that are kept or dropped as one and count as one, such as the dummies of a variable.
 categorical : name, position or list, optional
     Columns whose numbers are only labels.
 missing_values : scalar, list or dict, optional

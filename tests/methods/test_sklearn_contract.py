@@ -19,6 +19,7 @@ ESTIMATORS = [
     roughcut.ReductSelector(supervised=False),
     roughcut.RuleClassifier(),
     roughcut.RuleClassifier.as_published(),
+    roughcut.RelevanceSelector(),
     roughcut.StandInSelector(),
     roughcut.StandInSelector(roughcut.InformationSelector(), fill_cells=True),
 ]

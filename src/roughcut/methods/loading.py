@@ -12,6 +12,7 @@ from roughcut.methods.groups.selector import AttributeClustering
 from roughcut.methods.information import InformationSelector
 from roughcut.methods.intervals.selector import IntervalSelector
 from roughcut.methods.metafeature.selector import MetafeatureSelector
+from roughcut.methods.relevance.selector import RelevanceSelector
 from roughcut.methods.rough.fuzzy import FuzzyRoughSelector
 from roughcut.methods.rough.reduct import ReductSelector
 from roughcut.methods.stand_ins.selector import StandInSelector
@@ -58,6 +59,7 @@ def _build(recipe: Recipe) -> Any:
         IntervalSelector,
         MetafeatureSelector,
         ReductSelector,
+        RelevanceSelector,
         StandInSelector,
     )
     if (cls := next((x for x in known if x.__name__ == recipe.name), None)) is None:

@@ -1,0 +1,1 @@
+"""Every column that is related to the target, at a false discovery rate."""

@@ -1,0 +1,114 @@
+"""Declared sets of columns that are kept or dropped as one, and count as one."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roughcut.arrays import Integers
+from roughcut.errors import InputError, list_some
+from roughcut.methods.search import Outcome, Problem
+from roughcut.results.selection import Reason, Selection, Verdict
+from roughcut.table.schema import Kind, Schema, as_list
+from roughcut.table.table import MemoryTable, all_rows
+
+# Columns that between them take no more values than this, or than dummies do, are one category.
+_FEW_JOINT_VALUES = 16
+
+
+def declared_sets(together: Any, schema: Schema, exclude: Any) -> list[list[int]]:
+    """Return the positions in each set. One flat list is one set; a dict's values are the sets."""
+    if together is None:
+        return []
+    given = list(together.values()) if isinstance(together, Mapping) else as_list(together)
+    given = [given] if all(as_list(x) == [x] for x in given) else given
+    sets = [found for x in given if (found := schema.find(x, "together"))]
+    times = Counter(schema.names[column] for members in sets for column in members)
+    if repeated := [name for name, count in times.items() if count > 1]:
+        raise InputError(f"together has {list_some(repeated)} in two sets; join those sets.")
+    if excluded := [name for name in as_list(exclude) if name in times]:
+        raise InputError(f"{list_some(excluded)} cannot be both in together and in exclude.")
+    return sets
+
+
+def leaders_of(sets: list[list[int]], columns: Integers) -> Integers:
+    """Return, for each of ``columns``, the place of the first of its set among them."""
+    leaders = np.arange(columns.size)
+    for members in sets:
+        places = np.flatnonzero(np.isin(columns, members))
+        leaders[places] = places[:1]
+    return leaders
+
+
+def select_sets(
+    select: Callable[[Problem], Outcome], problem: Problem, sets: list[list[int]]
+) -> Outcome:
+    """Select with each set counted once. A kept set is there by one member; see ``completed``."""
+    leaders, rows = leaders_of(sets, problem.columns), all_rows(problem.table)
+    stands_for = np.arange(leaders.size)
+    for leader in np.flatnonzero(np.bincount(leaders) > 1).tolist():
+        if joined := _as_category(rows, problem.columns[leaders == leader]):
+            rows, stands_for[leaders == leader] = joined, leader
+    places = np.unique(stands_for)
+    required = list(dict.fromkeys(stands_for[problem.required].tolist()))
+    narrowed = replace(problem, table=rows, required=required).among(places)
+    outcome = _counting_once(select, narrowed, leaders[places])
+    outcome = outcome.widened(places, [Verdict(Reason.IRRELEVANT, "")] * leaders.size)
+    return replace(outcome, verdicts=[outcome.verdicts[place] for place in stands_for])
+
+
+def _as_category(rows: MemoryTable, columns: Integers) -> MemoryTable | None:
+    """Put the columns' joint value in place of the first, if there are few such values."""
+    codes = np.zeros(rows.n_rows, np.intp)
+    for column in columns.tolist():
+        own = np.unique(rows.values([column])[0], return_inverse=True)[1]
+        codes = np.unique(codes * (own.max() + 1) + own, return_inverse=True)[1]
+        if codes.max() >= max(_FEW_JOINT_VALUES, columns.size + 2):
+            return None
+    first, kinds = int(columns[0]), list(rows.schema.kinds)
+    kinds[first] = Kind.CATEGORY
+    labels = rows.schema.labels | {first: list(range(codes.max() + 1))}
+    joined = rows.with_row_data(first, codes.astype(float))
+    return replace(joined, schema=replace(rows.schema, kinds=kinds, labels=labels))
+
+
+def _counting_once(
+    select: Callable[[Problem], Outcome], problem: Problem, units: Integers
+) -> Outcome:
+    """Select again with more room, until as many sets are kept as were asked for."""
+    wanted = problem.min_features if problem.n_features is None else problem.n_features
+    while True:
+        outcome = select(problem)
+        lacking = min(wanted, np.unique(units).size) - np.unique(units[outcome.kept]).size
+        size = len(outcome.kept) + lacking
+        if lacking <= 0 or size <= max(problem.n_features or 0, problem.min_features):
+            return outcome
+        problem = replace(problem, min_features=size, n_features=problem.n_features and size)
+
+
+def completed(result: Selection, sets: list[list[int]]) -> Selection:
+    """Keep all of a set of which any column is kept, even those that screening set aside."""
+    if not sets:
+        return result
+    names, set_of = result.schema.names, {j: members for members in sets for j in members}
+
+    def whole(columns: list[int]) -> list[int]:
+        return list(dict.fromkeys(x for j in columns for x in (j, *set_of.get(j, ()))))
+
+    kept, verdicts, curve = whole(result.kept), list(result.verdicts), result.curve
+    for column in set(kept).difference(result.kept):
+        chosen = next(j for j in result.kept if j in set_of[column])
+        note = f"It is kept together with {names[chosen]!r}."
+        reason = Reason.REQUIRED if verdicts[column].reason == Reason.REQUIRED else Reason.SELECTED
+        verdicts[column] = Verdict(reason, note, verdicts[column].score)
+    if curve:  # a set's score is reached with its last column
+        sizes = [len(whole(result.kept[:size])) for size in range(len(curve.scores))]
+        steps = np.searchsorted(sizes, np.arange(len(kept) + 1), side="right") - 1
+        curve = curve._replace(scores=[curve.scores[step] for step in steps])
+    without = result.without_leaks
+    if without is not None:
+        leaks = whole(result.schema.find(result.leaks, "leaks"))
+        without = [names[j] for j in whole(result.schema.find(without, "leaks")) if j not in leaks]
+    return replace(result, kept=kept, verdicts=verdicts, curve=curve, without_leaks=without)
