@@ -72,7 +72,14 @@ def rates(n_seeds=40):
                 figures += tally(ours, n_planted)
             found.append([*figures[1:], *tally(SelectFdr().fit(X[:, :COLUMNS], y).get_support())])
         alarms, ours, false, theirs, their_false = np.mean(found, axis=0)
-        return kind, f"{ours:.1f}", f"{false:.1%}", f"{alarms:.0%}", f"{theirs:.1f}", f"{their_false:.1%}"
+        return (
+            kind,
+            f"{ours:.1f}",
+            f"{false:.1%}",
+            f"{alarms:.0%}",
+            f"{theirs:.1f}",
+            f"{their_false:.1%}",
+        )
 
     kinds = ["shifts", "mixed", "batch", "age", "subjects", "rare", "ties", "rare, ties"]
     headers = ["Table", "Found of 60", "False", "Noise alone", "SelectFdr found", "False"]

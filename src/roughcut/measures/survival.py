@@ -52,7 +52,7 @@ class RiskSets:
                 break
             tried = (fit.coefficients + step / 2**halvings for halvings in range(8))
             fits = (self.at(x @ design, x, ridge) for x in tried)
-            fit = next((x for x in fits if x.likelihood > fit.likelihood), fit)  # noqa: B023
+            fit = next((x for x in fits if x.likelihood > fit.likelihood), fit)
         return fit
 
     def means(self, terms: Floats, fit: CoxFit) -> Floats:

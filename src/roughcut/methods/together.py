@@ -69,7 +69,8 @@ def _as_category(rows: MemoryTable, columns: Integers) -> MemoryTable | None:
             return None
     first, kinds = int(columns[0]), list(rows.schema.kinds)
     kinds[first] = Kind.CATEGORY
-    labels = rows.schema.labels | {first: list(range(codes.max() + 1))}
+    labels = dict(rows.schema.labels)
+    labels[first] = list(range(codes.max() + 1))
     joined = rows.with_row_data(first, codes.astype(float))
     return replace(joined, schema=replace(rows.schema, kinds=kinds, labels=labels))
 

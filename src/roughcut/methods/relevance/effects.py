@@ -36,7 +36,9 @@ def measure_effects(table: Table, columns: Integers, n_bins: int | None) -> Effe
         for place in np.flatnonzero(table.schema.nominal[columns]).tolist():
             own = counts[starts[place] : starts[place + 1]]
             rates = own[:, 1] / np.maximum(own.sum(axis=1), 1)
-            effects.aucs[place] = auc(rates.repeat(2), np.tile([0.0, 1], len(own)), own.ravel() * 1.0)
+            effects.aucs[place] = auc(
+                rates.repeat(2), np.tile([0.0, 1], len(own)), own.ravel() * 1.0
+            )
     return effects
 
 

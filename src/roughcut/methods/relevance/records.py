@@ -40,7 +40,11 @@ def relate(
     labels = table.schema.labels
     unseen = np.array([len(labels.get(j, ())) > MOST_LEVELS for j in columns.tolist()])
     unseen |= rows.n_rows < table.n_rows
-    if adjusted or rows.has(GROUP) or (unseen.any() and without_copies(table, columns) is not table):
+    if (
+        adjusted
+        or rows.has(GROUP)
+        or (unseen.any() and without_copies(table, columns) is not table)
+    ):
         unseen[:] = False
     tests = run_tests(rows, columns, list(adjusted), np.where(unseen, effects.g_tests, np.nan))
     figures = np.array(

@@ -1,5 +1,7 @@
 """Tests whether series are correlated with the target, given other columns and dependent rows."""
 
+from typing import Any
+
 import numpy as np
 
 from roughcut.arrays import Floats
@@ -35,7 +37,7 @@ class TargetTest:
         second, third, fourth = (x - self._adjustment.residuals(x) for x in _powers(scaled))
         self.variance = np.maximum(second, 0.02)
         self._cumulants = self.variance, third, np.maximum(fourth, second**2) - 3 * second**2
-        self._summing = None
+        self._summing: Any = None
         if rows.has(GROUP):
             self._summing = grouping(np.unique(rows.groups(), return_inverse=True)[1])
             sizes = self._summing.sum(axis=0)

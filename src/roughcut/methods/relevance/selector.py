@@ -156,7 +156,7 @@ class RelevanceSelector(Selector):
         columns = np.append(problem.columns, adjusted).astype(np.intp)
         rows, positions = observations(table, columns, self._sample_rows(table, columns.size), 0)
         table.note("the tests of ranks, and AUC", rows.n_rows)
-        notes, warnings = [], []
+        notes, warnings = [], list[str]()
         if rows.n_rows < table.n_rows and not table.notes:
             notes.append(f"Ranks were tested on {rows.n_rows:,} rows: a sample, without copies.")
         if not self._independent_rows and not _within_subjects(rows, adjusted):
@@ -198,7 +198,9 @@ class RelevanceSelector(Selector):
         by_column = [ColumnRelevance()] * problem.table.n_columns
         for column, record in zip(problem.columns.tolist(), records, strict=True):
             by_column[column] = record
-        figures = dict(zip(ColumnRelevance._fields, map(list, zip(*by_column, strict=True)), strict=True))
+        figures = dict(
+            zip(ColumnRelevance._fields, map(list, zip(*by_column, strict=True)), strict=True)
+        )
         stop = f"No further column is significant at a false discovery rate of {self.fdr:g}."
         stop = problem.stop_at(len(kept)) or stop
         return Outcome(kept, verdicts, "-log10 p", stop, details={"relevance": figures})
