@@ -79,8 +79,8 @@ class _ScoreTest:
         p_values, inflation = np.ones((2, columns.size))
         if self._mates < 1e-9:
             return p_values, inflation
-        outcomes = self._residuals(given)
-        alike, memory = self._clustering(outcomes).max() / self._mates, self._memory(outcomes).max()
+        outcomes = self.residuals(given)
+        alike, memory = self._clustering(outcomes).max() / self._mates, self.memory(outcomes).max()
         beyond_chance = 4 * np.sqrt(2 / self._n_groups)
         for place, column in enumerate(columns.tolist()):
             terms = self.terms(column)
@@ -90,7 +90,7 @@ class _ScoreTest:
             p_values[place] = (found * tries).min() * len(outcomes)
             # Rows may be alike throughout a group, only in parts of it, or with the row before.
             whole, in_parts = (self._clustering(x).max() for x in (terms, terms[0] * outcomes))
-            serial = min(float(self._memory(terms).max() * memory), 0.99)
+            serial = min(float(self.memory(terms).max() * memory), 0.99)
             inflation[place] += max(
                 whole * alike * (whole > beyond_chance),
                 in_parts * (in_parts > beyond_chance),
@@ -98,17 +98,22 @@ class _ScoreTest:
             )
         return p_values, inflation
 
-    def _residuals(self, given: list[int]) -> Floats:
+    def by_group(self, values: Floats) -> Floats:
+        """Sum series over each group."""
+        return values @ self._summing
+
+    def residuals(self, given: list[int]) -> Floats:
+        """Return the target's terms, less what the columns ``given`` explain."""
         assert self._table.target is not None
         outcomes = self.terms(TARGET)[: None if self._table.target.classes else 1]
         if not given:
             return outcomes
         design = np.vstack([self.terms(column) for column in given])
-        memory = self._memory(outcomes).max()
+        memory = self.memory(outcomes).max()
         slopes = np.linalg.lstsq(_filtered(design, memory).T, _filtered(outcomes, memory).T)[0]
         return outcomes - slopes.T @ design
 
-    def _memory(self, series: Floats) -> Floats:
+    def memory(self, series: Floats) -> Floats:
         """Return each series' autocorrelation; 0 where the rows have no order."""
         steps = np.diff(series, axis=1)
         found = 1 - np.vecdot(steps, steps) / (2 * np.vecdot(series, series) + 1e-20)
@@ -117,7 +122,7 @@ class _ScoreTest:
     def _p_values(self, terms: Floats, outcome: Floats) -> Floats:
         outcomes = outcome[None]
         if self._table.has(ORDER):
-            memory = np.maximum(self._memory(terms), self._memory(outcomes))[:, None]
+            memory = np.maximum(self.memory(terms), self.memory(outcomes))[:, None]
             terms, outcomes = (self._centred(_filtered(x, memory)) for x in (terms, outcomes))
         scores = terms * outcomes * self._weights
         total, squares = scores.sum(axis=1), terms**2 * self._weights
@@ -130,7 +135,7 @@ class _ScoreTest:
     def _clustering(self, values: Floats) -> Floats:
         """Return by how much the sums over groups vary more than those of independent rows."""
         values = values - values.mean(axis=1, keepdims=True)
-        sums = values @ self._summing
+        sums = self.by_group(values)
         return np.maximum(np.vecdot(sums, sums) / (np.vecdot(values, values) + 1e-20) - 1, 0)
 
     def _centred(self, values: Floats) -> Floats:
@@ -139,3 +144,12 @@ class _ScoreTest:
 
 def _filtered(series: Floats, memory: Any) -> Floats:
     return np.pad(series[:, 1:] - memory * series[:, :-1], ((0, 0), (1, 0)))
+
+
+def memory_inflation(table: MemoryTable) -> float:
+    """Return how much more a mean varies because a series' stretches resemble their neighbours."""
+    if not table.has(ORDER):
+        return 1
+    test = _ScoreTest(table)
+    memory = min(float(test.memory(test.by_group(test.residuals([]))).max()), 0.95)
+    return (1 + memory) / (1 - memory)

@@ -54,7 +54,7 @@ def with_dependence(
                 return table.with_row_data(GROUP, units.astype(float)), [f"{message} {_ADVICE}"]
     for times, where in _orders(table, columns, positions):
         if _is_series(table, compared, np.argsort(times, kind="stable")):
-            blocks = np.floor(mid_ranks(times) * np.clip(table.n_rows // 10, 10, 40))
+            blocks = np.floor(mid_ranks(times) * np.clip(table.n_rows // 5, 10, 40))
             message = (
                 f"Rows that are close in {where} depend on each other, so stretches of them were "
                 "tested and held out together. Declare their order with time= (--time), or their "
@@ -180,26 +180,36 @@ def _is_series(table: MemoryTable, columns: Integers, order: Integers) -> bool:
     # Sorted by the target, every stretch has values of its own, and none could be held out.
     if steps.min() >= 0 or steps.max() <= 0 or np.count_nonzero(steps) < len(table.target.classes):
         return False
-    lag = max(order.size // 40, 8)
+    lag = max(order.size // 15, 8)
     at = np.arange(order.size - lag)
     mates, strangers = (Pairs(order[at], order[at + step]) for step in (1, lag))
     if not (target := _target_likeness(table, mates, strangers)):
         return False
     steps = np.diff(table.values(columns, _spread(order, _MOST_PAIRS)), axis=1)
     unsorted = columns[(steps > 0).any(axis=1) & (steps < 0).any(axis=1)]
+    # Where classes come in runs, so does every column that is informative about them.
+    classes = table.classes()
+    alike = ((x, classes[x.first] == classes[x.second]) for x in (mates, strangers))
+    mates, strangers = (Pairs(x.first[same], x.second[same]) for x, same in alike)
     # By Bartlett's formula, this product inflates a test statistic by half.
-    return bool(target * _likeness(table, unsorted, mates, strangers).max(initial=0) > 0.2)
+    return target * _proven_likeness(table, unsorted, mates, strangers) > 0.2
 
 
 def _target_likeness(table: MemoryTable, mates: Pairs, strangers: Pairs) -> float:
-    """Return the target's likeness, or 0 unless it is both large and beyond chance."""
+    """Return the target's likeness, or 0 unless it is both large and significant."""
+    return _proven_likeness(table, np.array([TARGET]), mates, strangers)
+
+
+def _proven_likeness(
+    table: MemoryTable, columns: Integers, mates: Pairs, strangers: Pairs
+) -> float:
     if min(mates.first.size, strangers.first.size) < _LEAST_UNITS - 1:
         return 0
-    near, far = (x[0] for x in _differences(table, np.array([TARGET]), mates, strangers))
-    error = np.sqrt(near.var() / near.size + far.var() / far.size)
-    if far.mean() - near.mean() <= max(_LEAST_LIKENESS * far.mean(), _LEAST_ERRORS * error):
-        return 0
-    return float(1 - near.mean() / far.mean())
+    near, far = _differences(table, columns, mates, strangers)
+    error = np.sqrt(near.var(axis=1) / near.shape[1] + far.var(axis=1) / far.shape[1])
+    closer, apart = far.mean(axis=1) - near.mean(axis=1), far.mean(axis=1)
+    proven = closer > np.maximum(_LEAST_LIKENESS * apart, _LEAST_ERRORS * error)
+    return float((closer[proven] / apart[proven]).max(initial=0))
 
 
 def _likeness(table: MemoryTable, columns: Integers, mates: Pairs, strangers: Pairs) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from roughcut.arrays import Floats
+from roughcut.prepare.clustered import memory_inflation
 from roughcut.scoring.folds import Fold
 from roughcut.scoring.metrics import Metric, row_losses
 from roughcut.scoring.models import BoostedModel
@@ -22,6 +23,7 @@ class Validation:
     def __init__(self, table: MemoryTable, folds: list[Fold], model: Any, metric: Metric) -> None:
         self.scorers = [Scorer(table, fold, model) for fold in folds]
         self.metric, self._workers = metric, table.workers
+        self._inflation = memory_inflation(table)
         self._rows = table.take(np.concatenate([fold.test for fold in folds]))
 
     def prepare(self, *sets: Iterable[int]) -> None:
@@ -44,7 +46,8 @@ class Validation:
         if self._rows.has(GROUP):
             groups = np.unique(self._rows.groups(), return_inverse=True)[1]
             deviations = np.bincount(groups, deviations)
-        return float(saved @ weights / (np.linalg.norm(deviations) or np.inf))
+        error = np.linalg.norm(deviations) * self._inflation**0.5
+        return float(saved @ weights / (error or np.inf))
 
     def importances(self, columns: list[int]) -> dict[int, float]:
         """Return each column's importance in the models of ``columns``, summed over folds."""

@@ -1,5 +1,6 @@
 """The default method as a whole: which rows choose the columns, and which rows score them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import ceil
@@ -42,8 +43,8 @@ class Answer(NamedTuple):
     kept: list[int]
     stop: str
     eligible: Integers
-    search: QuickSearch | None = None
-    validation: Validation | None = None
+    search: QuickSearch
+    scorers: Sequence[Scorer] = ()
     changed: bool = False
 
 
@@ -62,50 +63,55 @@ class Procedure:
         """Search without verifying."""
         problem = replace(self.problem, table=rows)
         eligible = problem.among(eligible_places(problem))
-        if not eligible.columns.size:
-            return Answer([], _NOTHING_ELIGIBLE, eligible.columns)
-        search = QuickSearch(eligible, problem.columns.size, self.deadline, lenient=lenient)
-        kept, stop = search.run()
+        # With nothing to choose from, the search only serves to describe the columns.
+        among = eligible if eligible.columns.size else problem
+        search = QuickSearch(among, problem.columns.size, self.deadline, lenient=lenient)
+        kept, stop = search.run() if eligible.columns.size else ([], _NOTHING_ELIGIBLE)
         if problem.n_features is None and stop != OUT_OF_TIME:
             kept = with_serial_drivers(rows, kept, eligible.columns)
         return Answer(kept, stop, eligible.columns, search)
 
     def verified(self, rows: MemoryTable) -> tuple[Answer, HeldOutScores | None]:
         """Choose columns, and score the choice on rows that had no part in it."""
-        worth = _worth(rows)
-        large = rows.n_rows * worth >= LARGE_ROWS
-        folds = self._folds(rows, TEST_FOLDS if large else SMALL_FOLDS)
-        if not folds:
+        large = rows.n_rows * _worth(rows) >= LARGE_ROWS
+        if not (folds := self._folds(rows, TEST_FOLDS if large else SMALL_FOLDS)):
             return self.quick(rows), None
-        if large:
-            train, test = map(rows.take, folds[0])
-            inner = self._folds(train, VALIDATION_FOLDS)
-            answer = self._verify(
-                train, _enough(inner, VALIDATION_ROWS / worth / _cost(rows)), large=True
-            )
-            scorers = (
-                answer.validation.scorers if answer.validation else [self._scorer(rows, folds[0])]
-            )
-            attempts = [Attempt(answer.kept, scorer, test) for scorer in scorers]
-        else:
-            answer = self._verify(rows, folds, large=False)
-            folds = folds[:1] if answer.stop == OUT_OF_TIME else _enough(folds, TEST_ROWS / worth)
-            attempts = rows.workers.map(
-                lambda number: self._repeat(answer, rows, folds[number], number),
-                range(len(folds)),
-                np.inf,
-            )
+        answer, attempts = self._split(rows, folds[0]) if large else self._nested(rows, folds)
         advance("Scoring held-out rows")
-        everything = self.reference(answer, self.problem.columns)
-        return answer, score_attempts(
-            attempts, everything, len(answer.kept), self.metric, rows.workers
-        )
+        everything, size = self.reference(answer), len(answer.kept)
+        return answer, score_attempts(attempts, everything, size, self.metric, rows.workers)
 
-    def reference(self, answer: Answer, columns: Integers) -> list[int]:
-        """Return ``columns``; if they are too many for a model, those that the search looked at."""
-        if answer.search and columns.size * self.problem.table.n_rows > MOST_REFERENCE_CELLS:
-            columns = answer.search.seen
-        return columns.tolist()
+    def _split(self, rows: MemoryTable, fold: Fold) -> tuple[Answer, list[Attempt]]:
+        """Choose on a fold's training rows, and let the validation's models meet its test rows."""
+        train, test = map(rows.take, fold)
+        wanted = VALIDATION_ROWS / _worth(rows) / _cost(rows)
+        inner = _enough(self._folds(train, VALIDATION_FOLDS), wanted)
+        answer = self._verify(train, inner, large=True)
+        scorers = answer.scorers or [Scorer(rows, fold, self.model)]
+        return answer, [Attempt(answer.kept, scorer, test) for scorer in scorers]
+
+    def _nested(self, rows: MemoryTable, folds: list[Fold]) -> tuple[Answer, list[Attempt]]:
+        """Choose on all rows, and take the same steps again without the test rows of some folds."""
+        answer = self._verify(rows, folds, large=False)
+        scorers = answer.scorers or [Scorer(rows, folds[0], self.model)]
+        again = replace(self, deadline=np.inf)
+        if answer.stop == OUT_OF_TIME:  # the size that there was time for is part of the answer
+            again = replace(again, problem=replace(self.problem, n_features=len(answer.kept)))
+
+        def repeat(scorer: Scorer) -> Attempt:
+            train, kept = scorer.learner.train, list[int]()
+            if answer.kept:
+                inner = self._folds(train, SMALL_FOLDS) if answer.changed else []
+                kept = again._verify(train, inner, large=False).kept
+            return Attempt(kept, scorer, scorer.test)
+
+        n_folds = len(_enough(folds, TEST_ROWS / _worth(rows)))
+        return answer, rows.workers.map(repeat, scorers[:n_folds], np.inf)
+
+    def reference(self, answer: Answer) -> list[int]:
+        """Return all columns; if they are too many for a model, those that the search looked at."""
+        too_many = self.problem.columns.size * self.problem.table.n_rows > MOST_REFERENCE_CELLS
+        return (answer.search.seen if too_many else self.problem.columns).tolist()
 
     def _verify(self, rows: MemoryTable, folds: list[Fold], *, large: bool) -> Answer:
         answer = self.quick(rows, lenient=not large)
@@ -113,7 +119,7 @@ class Procedure:
             return answer
         validation = Validation(rows, folds, self.model, self.metric)
         # Held-out groups are a guard of their own, so a model may take any column.
-        eligible = self.reference(answer, self.problem.columns)
+        eligible = self.reference(answer)
         verifier = Verifier(
             validation, self.problem, eligible, self.tolerance, self.deadline, thorough=large
         )
@@ -123,30 +129,7 @@ class Procedure:
         changed = kept != answer.kept
         stop = _VERIFIED if changed and self.problem.n_features is None else answer.stop
         stop = OUT_OF_TIME if verifier.out_of_time else stop
-        return answer._replace(kept=kept, stop=stop, validation=validation, changed=changed)
-
-    def _repeat(self, answer: Answer, rows: MemoryTable, fold: Fold, number: int) -> Attempt:
-        """Take the steps that led to ``answer`` again, without a fold's test rows."""
-        train, again = rows.take(fold.train), replace(self, deadline=np.inf)
-        if answer.stop == OUT_OF_TIME:
-            kept = (
-                replace(again, problem=replace(self.problem, n_features=len(answer.kept)))
-                .quick(train)
-                .kept
-            )
-        elif not answer.kept:
-            kept = []
-        elif answer.changed:
-            kept = again._verify(train, self._folds(train, SMALL_FOLDS), large=False).kept
-        else:
-            kept = again.quick(train).kept
-        scorer = (
-            answer.validation.scorers[number] if answer.validation else self._scorer(rows, fold)
-        )
-        return Attempt(kept, scorer, scorer.test)
-
-    def _scorer(self, rows: MemoryTable, fold: Fold) -> Scorer:
-        return Scorer(rows, fold, self.model)
+        return answer._replace(kept=kept, stop=stop, scorers=validation.scorers, changed=changed)
 
     def _folds(self, rows: MemoryTable, n_folds: int) -> list[Fold]:
         """Return folds, the latest first; none if the rows are too few."""

@@ -27,7 +27,7 @@ _TOO_SMALL = "No further column, alone or in a pair, adds enough to be worth kee
 class QuickSearch(Criterion):
     """Greedy search by three cheap models, on the first rows of a table in random order.
 
-    The models see the columns ``seen`` as 0, 1, 2, ...
+    Of the columns ``offered``, the models see those ``seen`` as 0, 1, 2, ...
     """
 
     def __init__(self, problem: Problem, n_tries: int, deadline: float, *, lenient: bool) -> None:
@@ -38,7 +38,7 @@ class QuickSearch(Criterion):
         self.sample = first_rows(table, max(most_rows, LEAST_SEARCHED_ROWS))
         self.prefilter = Prefilter(problem, self.sample)
         self._problem = problem.among(self.prefilter.places)
-        self.seen = self._problem.columns
+        self.offered, self.seen = problem.columns, self._problem.columns
         ranked = Ranked.of(self.sample, self.seen)
         self.models = Models(ranked, WeightedRows.of(self.sample), table.workers)
         self.models.add_pairs(self.prefilter.pairs() | find_contrasts(self.models, ranked))

@@ -194,7 +194,7 @@ class AutoSelector(Selector):
             column_verdicts(problem, answer, cut_short=capped),
             "gain",
             answer.stop,
-            notes + (answer.search.prefilter.notes if answer.search else []),
+            notes + answer.search.prefilter.notes,
             [OUT_OF_TIME] * (answer.stop == OUT_OF_TIME),
         )
         if scores:
@@ -203,7 +203,7 @@ class AutoSelector(Selector):
             outcome.holdout = Holdout(name, kept, scores.all, none, *scores[2:])
             allowed = allowed_loss(tolerance, metric, scores.all)
             _say_shortfall(outcome, outcome.holdout, allowed, capped=capped)
-            if (n_compared := len(procedure.reference(answer, problem.columns))) < len(places):
+            if (n_compared := len(procedure.reference(answer))) < len(places):
                 outcome.notes.append(f"The score of all columns is that of those {n_compared:,}.")
         elif self.verify:
             cause = (

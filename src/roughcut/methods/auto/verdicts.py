@@ -22,16 +22,16 @@ _COMPARED_TOGETHER = 256
 
 def column_verdicts(problem: Problem, answer: Answer, *, cut_short: bool) -> list[Verdict]:
     """Give a verdict on each of the problem's columns. Figures are shares of variance."""
+    search, counted = answer.search, answer.search.prefilter.counted
+    # Counts know no groups, but they have seen rows that the search has not.
+    p_values = np.ones(counted.bits.size) if search.models.data.grouped else counted.p_value
+    proven = discoveries(p_values, bonferroni(p_values.size))
+    shares = np.maximum(counted.excess, 0) / max(counted.open_bits, 1e-12)
+    by_counts = map(cache(_by_counts), shares.tolist(), proven.tolist())
+    found = dict(zip(search.offered.tolist(), by_counts, strict=True))
+    found |= _by_terms(search, answer.kept, set(search.offered[proven].tolist()), cut_short)
     verdicts = dict.fromkeys(problem.columns.tolist(), Verdict(Reason.IRRELEVANT, UNPROVEN))
-    if search := answer.search:
-        counted = search.prefilter.counted
-        # Counts know no groups, but they have seen rows that the search has not.
-        p_values = counted.p_value if not search.models.data.grouped else np.ones(counted.bits.size)
-        proven = discoveries(p_values, bonferroni(p_values.size))
-        shares = np.maximum(counted.excess, 0) / max(counted.open_bits, 1e-12)
-        by_counts = map(cache(_by_counts), shares.tolist(), proven.tolist())
-        verdicts.update(zip(answer.eligible.tolist(), by_counts, strict=True))
-        verdicts |= _by_terms(search, answer.kept, set(answer.eligible[proven].tolist()), cut_short)
+    verdicts |= {column: found[column] for column in (*answer.eligible.tolist(), *answer.kept)}
     places = {column: place for place, column in enumerate(verdicts)}
     return [
         x if x.covered_by is None else x._replace(covered_by=places[x.covered_by])
