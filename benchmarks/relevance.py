@@ -12,7 +12,7 @@ lazy from boruta import BorutaPy
 from benchmarks.common import print_table, read_set, run_part
 from roughcut import RelevanceSelector
 
-ROWS, COLUMNS, PLANTED, BLOCK = 240, 1500, 60, 10
+ROWS, COLUMNS, PLANTED, BLOCK, SEEDS = 240, 1500, 60, 10, 40
 
 
 def noise(rng, n_rows=ROWS):
@@ -59,12 +59,12 @@ def tally(support, n_planted=PLANTED):
     return support[:n_planted].sum(), support[n_planted:].sum() / max(support.sum(), 1)
 
 
-def rates(n_seeds=40):
+def rates():
     """Print discoveries and false shares at a rate of 5%, and how often pure noise gives any."""
 
     def row(kind):
         found = []
-        for seed in range(n_seeds // (4 if "categories" in kind else 1)):
+        for seed in range(SEEDS // (4 if "categories" in kind else 1)):
             figures = []
             for n_planted in (0, PLANTED):
                 X, y, options, row_data = planted(kind, seed, n_planted)

@@ -7,6 +7,7 @@ from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.base import Selector
 from roughcut.methods.groups.selector import AttributeClustering
+from roughcut.methods.relevance.table import relevance_by_name
 from roughcut.methods.stand_ins.search import find_stand_ins
 from roughcut.prepare.sample import take_excerpt
 from roughcut.prepare.target import with_target
@@ -48,6 +49,7 @@ def selection_report(
         origin_of(selector, ("X, y" if result.task else "X") + row_data),
         curve=curve_of_search(result),
         stand_ins=None if result.stand_ins is None else result.stand_ins_by_name,
+        relevance=relevance_by_name(result, table),
     )
     if table is None:
         note = "No rows were at hand, as after loading; report(path, X, y) adds scores and charts."
