@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 from roughcut import AutoSelector, InformationSelector, read_table
 from roughcut.progress import listening
-from roughcut.sources.stream import batches
+from roughcut.sources.stream import _seeks_in_parquet, batches
 from tests.lazy import as_dask, as_stream, discrete_table
 
 
@@ -90,7 +90,11 @@ def test_a_method_that_needs_all_rows_gets_them_if_they_fit(cli, frame, tmp_path
 def test_parquet_is_read_by_windows_where_that_is_safe(frame, tmp_path):
     frame.write_parquet(tmp_path / "t.parquet")
     scan = pl.scan_parquet(tmp_path / "t.parquet")
-    assert {1024, 2048, 3000} <= set(np.cumsum([len(batch) for batch in batches(scan)]))
+    for query in (scan, scan.select("row", double=2 * pl.col("row"))):
+        assert _seeks_in_parquet(query), "polars has changed its plan's private nodes"
+        assert {1024, 2048, 3000} <= set(np.cumsum([len(batch) for batch in batches(query)]))
+    # Each window of such a query would read the file from its start.
+    assert not _seeks_in_parquet(scan.filter(pl.col("right")))
     for query in (scan, scan.filter(pl.col("right")), scan.select(pl.col("row").cum_sum())):
         assert_frame_equal(pl.concat(batches(query)), query.collect())
 

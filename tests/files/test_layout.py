@@ -194,6 +194,27 @@ def test_a_table_on_its_side(save):
     assert reading.record.skipped_lines == 2
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_turning_a_table_keeps_awkward_cells_and_drops_empty_lines(tmp_path, separator):
+    notes = ["a,b", "c;d\te", 'say "x"', "two\nlines", ""]
+    rows = [["name", *"vwxyz", ""], [""] * 7, ["note", *notes, ""], ["n", 1, "", 3, 4, 5, ""]]
+    with (path := tmp_path / "side.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+    assert read_table(path, transpose=True, separator=separator).to_dict(as_series=False) == {
+        "name": [*"vwxyz"],
+        "note": [*notes[:-1], None],
+        "n": [1, None, 3, 4, 5],
+    }
+
+
+def test_a_late_na_is_missing_and_its_row_is_no_blank_line(tmp_path):
+    path, rows = tmp_path / "late.csv", "x,y\n" + "1.5,2\n" * 1500
+    path.write_text(f"{rows}NA,3\n2.5,4\n")
+    assert read_table(path).rows()[-2:] == [(None, 3), (2.5, 4)]
+    path.write_text(f"{rows}\nNA,NA\n2.5,4\n")
+    assert read_table(path).rows()[-3:] == [(1.5, 2), (None, None), (2.5, 4)]
+
+
 def test_columns_aligned_by_spaces_with_a_tab_before_the_last(tmp_path):
     path = tmp_path / "cars.data"
     path.write_text(

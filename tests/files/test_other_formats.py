@@ -1,6 +1,7 @@
 """JSON Lines, SPSS, Stata, SAS, libsvm, folders of Parquet and archives."""
 
 import io
+import os
 import shutil
 import struct
 import tarfile
@@ -179,8 +180,7 @@ def test_a_delta_table_and_a_damaged_part_are_refused_by_name(tmp_path):
 
 
 @pytest.mark.parametrize("writer", ["to_parquet", "to_feather"])
-def test_the_types_of_pandas_survive(cli, tmp_path, monkeypatch, writer):
-    monkeypatch.setenv("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "0")
+def test_the_types_of_pandas_survive(cli, tmp_path, writer):
     sizes, zone = ["small", "mid", "large"], timezone(timedelta(hours=5, minutes=45))
     frame = pd.DataFrame(
         {
@@ -194,6 +194,19 @@ def test_the_types_of_pandas_survive(cli, tmp_path, monkeypatch, writer):
     cli("select", path, "-t", "y", "-m", "mim", "-o", tmp_path / "b.parquet")
     written = pd.read_parquet(tmp_path / "b.parquet")["size"].cat
     assert (written.ordered, written.categories.tolist()) == (True, sizes)
+
+
+@pytest.mark.parametrize("before", [None, "0"])
+def test_a_fixed_offset_leaves_the_environment_as_it_was(cli, tmp_path, monkeypatch, before):
+    switch = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+    monkeypatch.setenv(switch, before) if before else monkeypatch.delenv(switch, raising=False)
+    (folder := tmp_path / "parts").mkdir()
+    moments = pd.date_range("2024-01-01 05:30+05:30", periods=40, freq="h")
+    pd.DataFrame({"at": moments, "y": np.arange(40) > 20}).to_parquet(folder / "a.parquet")
+    cli("select", folder, "-t", "y", "-m", "mim", "-k", 1, "-o", tmp_path / "streamed.parquet")
+    for path in (folder, folder / "a.parquet", tmp_path / "streamed.parquet"):
+        assert read_table(path)["at"][0] == datetime(2024, 1, 1, tzinfo=UTC)
+    assert os.environ.get(switch) == before
 
 
 def test_an_order_that_cannot_be_read_is_not_lost_in_silence(tmp_path, monkeypatch):

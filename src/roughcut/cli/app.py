@@ -13,6 +13,7 @@ from roughcut.cli.group import group
 from roughcut.cli.process import describe_failure, take_over_process
 from roughcut.cli.select import select
 from roughcut.errors import InputError
+from roughcut.files.zones import allowing_offsets
 lazy import roughcut
 lazy from roughcut.cli.output import complain
 
@@ -47,7 +48,8 @@ def main(arguments: list[str] | None = None) -> None:
         take_over_process()
     typed = sys.argv[1:] if arguments is None else arguments  # a report repeats the command
     try:
-        status = app(arguments, prog_name="roughcut", obj=typed, standalone_mode=False)
+        with allowing_offsets():
+            status = app(arguments, prog_name="roughcut", obj=typed, standalone_mode=False)
         sys.stdout.flush()
         sys.exit(status or 0)
     except (MemoryError, OSError) as error:

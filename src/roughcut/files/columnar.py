@@ -1,9 +1,7 @@
 """Reads Parquet and Arrow files, with what pandas means by the types that polars lacks."""
 
-import base64
 import io
 import json
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,6 +19,7 @@ from roughcut.files.reading import Reading
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
 from roughcut.files.typed import read_typed
+from roughcut.files.zones import allowing_offsets_of
 
 _INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _PERIODS = {"Y": "y", "Q": "q", "M": "mo", "W": "w", "D": "d", "h": "h", "min": "m", "s": "s"}
@@ -28,28 +27,20 @@ _PERIODS = {"Y": "y", "Q": "q", "M": "mo", "W": "w", "D": "d", "h": "h", "min": 
 
 def read_columnar(source: FileSource, format: str, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
     """Read a file whose format is "Parquet", "Arrow" or "Arrow stream"."""
-    if format == "Parquet":
-        scan = scan_parquet(source.data)
-    else:
-        _allow_fixed_offsets(source.start(1 << 16))
-        if format == "Arrow":
+    record = Record(source.name, format, None, {}, list(source.form))
+    with allowing_offsets_of([source], format):
+        if format == "Parquet":
+            scan = scan_parquet(source.data)
+        elif format == "Arrow":
             scan = pl.scan_ipc(source.data, glob=False, hive_partitioning=False)
         else:
             scan = pl.read_ipc_stream(io.BytesIO(source.start(-1))).lazy()
-    record = Record(source.name, format, None, {}, list(source.form))
-    return read_stored(scan, [source], record, how, lazy=lazy)
+        return read_stored(scan, [source], record, how, lazy=lazy)
 
 
 def scan_parquet(data: Path | bytes) -> pl.LazyFrame:
     """Scan one Parquet file."""
-    _allow_fixed_offsets(base64.b64decode(pl.read_parquet_metadata(data).get("ARROW:schema", "")))
     return pl.scan_parquet(data, glob=False, hive_partitioning=False)
-
-
-def _allow_fixed_offsets(arrow_schema: bytes) -> None:
-    """Keep polars from panicking at a zone such as +05:30. It has no other switch for that."""
-    if re.search(rb"\x06\0\0\0[-+]\d\d:\d\d\0", arrow_schema):
-        os.environ["POLARS_IGNORE_TIMEZONE_PARSE_ERROR"] = "1"
 
 
 def read_stored(

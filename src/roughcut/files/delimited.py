@@ -35,7 +35,8 @@ def read_delimited(source: FileSource, how: ReadOptions, *, lazy: bool) -> Readi
     form = SEPARATORS.get(separator, f"separator {separator!r}")
     reading = read_grid(grid, "CSV", form, lazy=lazy)
     if isinstance(frame := reading.frame, pl.DataFrame):  # spares a second pass over the file
-        texts = [pl.Series(frame.columns), *frame.select(pl.selectors.string())]
+        labels = (j for j, kind in enumerate(reading.record.kinds.values()) if kind == "category")
+        texts = [pl.Series(frame.columns), *(frame.to_series(j).cast(pl.String) for j in labels)]
         may_be_escaped = pl.concat(texts).alias("").str.starts_with("'").any()
     else:
         may_be_escaped = any(b"'" in piece for piece in source.pieces())
@@ -78,7 +79,7 @@ def _read_as(guess: Guess, format: str, form: str, lazy: bool) -> Reading[Any]:
         n_rows += block.height
     if empty and grid.how.every_row:
         empty = grid.blank_lines(empty)
-    if empty and guess.marks:  # they may be rows of marks, which are not empty
+    if empty and guess.has_marks():  # they may be rows of marks, which are not empty
         raise WrongGuessError
     if n_rows == len(empty):
         raise InputError("It has a header but no rows.")

@@ -12,6 +12,7 @@ from roughcut.files.options import ReadOptions
 from roughcut.files.reading import Reading
 from roughcut.files.record import Record
 from roughcut.files.source import FileSource
+from roughcut.files.zones import allowing_offsets_of
 
 _ENDINGS = (".parquet", ".parq", ".pq")
 # In these, a log says which of the files still count.
@@ -42,6 +43,16 @@ def read_folder(folder: Path, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
     parts = [path for path in paths if _is_parquet(path)]
     if not parts:
         raise InputError("It is a folder without Parquet files; name a file, or a folder of those.")
+    others = sorted(path.name for path in set(paths) - set(parts))
+    form = [f"{len(parts):,} file(s)", *([f"{len(others):,} left out"] if others else [])]
+    notes = [f"Left out as no Parquet: {list_some(others, 3)}."] if others else []
+    record = Record(folder.name, "Parquet", None, {}, form, notes=notes)
+    files = [FileSource(x.name, x) for x in parts]
+    with allowing_offsets_of(files, "Parquet"):
+        return read_stored(_scan(folder, parts), files, record, how, lazy=lazy)
+
+
+def _scan(folder: Path, parts: list[Path]) -> pl.LazyFrame:
     keys = [key for path in parts for key in _keys(path.parent.relative_to(folder)).items()]
     stored = _common_schema(parts)
     scan = pl.scan_parquet(
@@ -52,13 +63,8 @@ def read_folder(folder: Path, how: ReadOptions, *, lazy: bool) -> Reading[Any]:
         schema=stored,
         cast_options=_WIDENING,
     )
-    if keys:  # polars also takes keys from the folders above this one
-        scan = scan.drop(_keys(folder).keys() - dict(keys) - set(stored))
-    others = sorted(path.name for path in set(paths) - set(parts))
-    form = [f"{len(parts):,} file(s)", *([f"{len(others):,} left out"] if others else [])]
-    notes = [f"Left out as no Parquet: {list_some(others, 3)}."] if others else []
-    record = Record(folder.name, "Parquet", None, {}, form, notes=notes)
-    return read_stored(scan, [FileSource(x.name, x) for x in parts], record, how, lazy=lazy)
+    # polars also takes keys from the folders above this one.
+    return scan.drop(_keys(folder).keys() - dict(keys) - set(stored)) if keys else scan
 
 
 def _is_parquet(path: Path) -> bool:

@@ -210,12 +210,16 @@ class Grid:
         """Return the table turned on its side."""
         self.make_regular()
         check_unpacked(self.source.size * 8, "Save it with one sample a row, to be streamed.")
-        names = pl.DataFrame({"name": self.layout.given}).select(pl.first().replace("", None))
-        cells = self.scan_cells().collect()
-        cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
-        turned = names.hstack(cells.transpose()).filter(pl.any_horizontal(pl.all().is_not_null()))
-        text = "\n" + turned.write_csv(include_header=False, separator=self.separator)
-        source = FileSource(self.source.name, text.encode(), (*self.source.form, "transposed"))
+        cells = self.scan_cells().filter(pl.any_horizontal(pl.all().is_not_null())).collect()
+        # With the separator to end each line, a column is written as a row.
+        form: dict[str, Any] = dict.fromkeys(("separator", "line_terminator"), self.separator)
+        lines = [""]
+        for name, column in zip(self.layout.given, cells, strict=True):
+            row = pl.Series([name or None], dtype=pl.String).append(column)
+            if row.count():
+                lines.append(row.to_frame().write_csv(include_header=False, **form)[:-1])
+        text = "\n".join([*lines, ""]).encode()
+        source = FileSource(self.source.name, text, (*self.source.form, "transposed"))
         how = replace(self.how, transpose=False, range=None, skip_rows=1, skip_footer=0)
         how = replace(how, header=how.header is not False)
         grid = Grid(source, how, self.dialect.regular, "")

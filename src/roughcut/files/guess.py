@@ -16,7 +16,7 @@ from roughcut.files.grid import Grid
 from roughcut.files.header import is_blank
 from roughcut.sources.cells import traits as t
 
-_LONG_BYTES = 1 << 24
+_LONG_BYTES, _MANY_ROWS = 1 << 24, 900
 
 
 class WrongGuessError(Exception):
@@ -74,10 +74,11 @@ class Guess:
         found: dict[int, set[str]] = defaultdict(set)
         for i, j in np.argwhere((traits & t.MARK > 0) & open_).tolist():
             found[j].add(rows[i][j])
-        # polars takes one mark a column. A file's only mark may yet turn up in any of them.
-        only = every_mark if len(every_mark := set().union(*found.values())) == 1 else set()
-        marks = {}
-        for j in range(grid.width) if found else ():
+        # polars takes one mark a column. A file's only mark may yet turn up in any of them, and
+        # if a long file has shown none, the likeliest is R's.
+        every_mark = set().union(*found.values()) or ({"NA"} if len(rows) >= _MANY_ROWS else set())
+        only, marks = every_mark if len(every_mark) == 1 else set(), {}
+        for j in range(grid.width) if every_mark else ():
             if len(own := found.get(j, only)) > 1:
                 dtypes[j] = pl.String
             elif own and dtypes[j] is not pl.String:
@@ -98,12 +99,17 @@ class Guess:
         """Return the columns that polars reads with a decimal comma."""
         return self.columns(pl.Float64) if self.decimal == t.COMMA else []
 
+    def has_marks(self) -> bool:
+        """Tell whether any of the marks may stand in the file."""
+        marks = {mark.encode() for mark in self.marks.values()}
+        return any(mark in piece for mark in marks for piece in self.grid.source.pieces())
+
     def free_text(self) -> set[int]:
         """Find the columns of keys or prose, which a profile of all rows could only confirm."""
         layout = self.grid.layout
         rows = [x for i in layout.data if not is_blank(x := layout.head.rows[i])]
         unread = {j for j, name in enumerate(layout.names) if _is_unread(self.grid, name)}
-        if len(rows) < 900 or any(len(row) != self.grid.width for row in rows):
+        if len(rows) < _MANY_ROWS or any(len(row) != self.grid.width for row in rows):
             return unread
         wordy = layout.head.words[layout.data].all(axis=0)
         told = self.grid.how.declared(layout.names)

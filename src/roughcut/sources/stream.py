@@ -160,8 +160,9 @@ def batches(frame: pl.LazyFrame) -> Iterator[pl.DataFrame]:
 def _seeks_in_parquet(frame: pl.LazyFrame) -> bool:
     """Tell whether polars hands a slice of this query straight to its reader of Parquet.
 
-    The plan's nodes are what polars shows to other engines, but are no stable part of it. If they
-    change, the answer is no, which costs only memory.
+    No public call tells this, and neither ``low_memory`` nor ``chunk_size`` bounds the stream. So
+    this looks at the nodes that polars shows to other engines. If they change, the answer is no,
+    which costs only memory, and a test fails.
     """
     try:
         plan = frame.slice(1, 1)._ldf.visit()
