@@ -65,19 +65,10 @@ def measure(folder, name, cache, method, size):
 
 
 def run_set(folder, name, cache, automatic_peers):
-    """Measure one table: fixed sizes, the size needed to match the best peer, automatic size."""
+    """Measure one table: fixed sizes, and the automatic size."""
     row = {}
     for method in (OURS, *PEERS):
-        by_size = [measure(folder, name, cache, method, size)[0] for size in SIZES]
-        row[method], row[f"{method} at 10"] = np.mean(by_size), by_size[-1]
-    best = max(PEERS, key=lambda peer: row[f"{peer} at 10"])
-    wanted = row[f"{best} at 10"] - 0.5
-
-    def needs(method):
-        enough = (k for k in range(1, 11) if measure(folder, name, cache, method, k)[0] >= wanted)
-        return next(enough, np.inf)
-
-    row["columns needed"] = needs(OURS) / needs(best)
+        row[method] = np.mean([measure(folder, name, cache, method, size)[0] for size in SIZES])
     for method in (OURS, "All columns", *automatic_peers):
         row[f"{method} points"], row[f"{method} size"] = measure(folder, name, cache, method, None)
     return row
@@ -88,8 +79,7 @@ def report(title, results, automatic_peers):
     means = results.mean()
     best = max(PEERS, key=means.get)
     print_table((OURS, *PEERS), [[f"{means[method]:.2f}" for method in (OURS, *PEERS)]])
-    print(f"Lead over the best peer ({best}): {means[OURS] - means[best]:+.2f} points.")
-    print(f"Median share of its columns needed: {results['columns needed'].median():.2f}.\n")
+    print(f"Lead over the best peer ({best}): {means[OURS] - means[best]:+.2f} points.\n")
     print_table(
         ("Automatic size", "Mean points", "Median share of columns"),
         (

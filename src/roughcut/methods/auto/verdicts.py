@@ -51,7 +51,7 @@ def _by_terms(
     search: QuickSearch, kept: list[int], proven: set[int], cut_short: bool
 ) -> dict[int, Verdict]:
     models, names, seen = search.models, search.sample.schema.names, search.seen.tolist()
-    squares, alpha = LeastSquares(models.data), bonferroni(len(seen))
+    squares, alpha = LeastSquares(models.data), bonferroni(search.offered.size)
     bases = _bases(search, squares, kept)
     added, residuals = squares.in_turn([bases[column] for column in kept])
     dropped = [column for column in seen if column not in kept]

@@ -47,7 +47,9 @@ class Verifier:
         if self._problem.n_features is not None:
             return self._exchanged(kept) if len(kept) > len(self._required) else kept
         grown = self._grown(kept)
-        return self._pruned(grown) if always_prune or self._thorough or grown != kept else kept
+        return (
+            self._pruned(grown, kept) if always_prune or self._thorough or grown != kept else kept
+        )
 
     def _grown(self, start: list[int]) -> list[int]:
         # Noise holds the model of all columns back, so with many rows any lead of it is evidence.
@@ -61,7 +63,7 @@ class Verifier:
             kept = more
         return kept
 
-    def _pruned(self, kept: list[int]) -> list[int]:
+    def _pruned(self, kept: list[int], start: list[int]) -> list[int]:
         """Drop the most columns, from the least important up, that the score can do without."""
         for _ in range(PRUNING_PASSES):
             spare = self._least_important(kept)[: len(kept) - self._problem.min_features]
@@ -71,7 +73,10 @@ class Verifier:
                 advance("Pruning", len(kept) - low)
                 middle = (low + high + 1) // 2 if low or high > 2 else 1
                 rest = _without(kept, spare[:middle])
-                if not self._falls_short(rest) or self._validation.lead(rest, kept) >= 0:
+                # On few rows, columns that the quick search did not take must clearly earn a place.
+                unproven = not self._thorough and set(start).isdisjoint(spare[:middle])
+                lead = self._validation.lead(kept, rest)
+                if not self._falls_short(rest) or lead <= LIKELY_LEAD * unproven:
                     low = middle
                 else:
                     high = middle - 1
