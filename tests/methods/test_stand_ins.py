@@ -471,12 +471,13 @@ def test_row_data_reach_the_selector_and_never_stand_in(role, by_name):
     assert not any("unit" in columns for columns in columns_of(wrapped, "wear"))
 
 
-def test_a_suspected_leak_never_stands_in():
+def test_a_suspected_leak_stands_in_only_for_another():
     rng = np.random.default_rng(0)
     risk = rng.normal(size=1500)
     y = risk + rng.normal(size=1500) > 0
     recovered = y * rng.uniform(1, 9, 1500)
     frame = pd.DataFrame({"risk": risk, "recovered": recovered, "recovered_fee": recovered / 10})
-    fitted = StandInSelector().fit(frame, y)
+    fitted = StandInSelector(AutoSelector(keep=["risk", "recovered"])).fit(frame, y)
     assert sorted(fitted.result_.leaks) == ["recovered", "recovered_fee"]
-    assert {x.columns for found in fitted.stand_ins_.values() for x in found} <= {("risk",)}
+    assert fitted.stand_ins_["risk"] == []
+    assert fitted.stand_ins_["recovered"][0].columns == ("recovered_fee",)

@@ -47,7 +47,11 @@ def find_stand_ins(
         return {column: [] for column in sought}
     leaks = {result.original(x) for x in result.schema.find(result.leaks, "leaks")}
     suspects = {x for x in columns.tolist() if result.original(x) in leaks}
-    barred = {x: suspects.union([x], *(group for group in sources if x in group)) for x in sought}
+    # A suspect must not leak into a sound column. Whoever keeps one has accepted its like.
+    barred = {
+        x: {x}.union(() if x in suspects else suspects, *(group for group in sources if x in group))
+        for x in sought
+    }
     twins = {
         x: [twin for twin in found if twin not in barred[x]]
         for x, found in twins_of(result, sought).items()
