@@ -4,18 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from sklearn.datasets import load_diabetes, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris, load_wine
 from sklearn.feature_selection import SelectKBest, VarianceThreshold, chi2, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import average_precision_score, cohen_kappa_score, log_loss, make_scorer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from roughcut import AutoSelector, InformationSelector, InputError, compare
-from roughcut.comparison.significance import significance
+from roughcut import AutoSelector, InformationSelector, InputError, RoughcutWarning, compare
+from roughcut.comparison.significance import paired_difference, significance
+from roughcut.scoring.folds import Fold
 
 QUICK = {"model": GaussianNB(), "cv": 3, "repeats": 1}
 
@@ -61,7 +63,7 @@ def test_duels_use_shared_tables_and_ranks_leave_out_a_method_that_failed():
 def test_a_random_target_over_5000_columns_gives_chance_for_every_method():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 5000)), rng.permutation(100) % 2
-    selectors = [AutoSelector(), InformationSelector(n_features=10), SelectKBest(k=20)]
+    selectors = [AutoSelector(verify=False), InformationSelector(n_features=10), SelectKBest(k=20)]
     for trial in compare(X, y, selectors, model=GaussianNB()).trials:
         assert trial.score == pytest.approx(0.5, abs=0.15)
         assert trial.accuracy == pytest.approx(0.5, abs=0.13)
@@ -105,9 +107,12 @@ def test_grouped_and_time_ordered_folds_expose_what_plain_folds_hide():
     frame = pd.DataFrame(rng.normal(size=(60, 4))[patient] + rng.normal(0, 0.01, (360, 4)))
     frame, y = frame.add_prefix("x"), rng.permutation(60)[patient] % 2
     options = {"selectors": SelectKBest(k=3), "model": KNeighborsClassifier(1)}
-    assert compare(frame, y, **options).trials[0].score > 0.95
-    for split in ({"groups": "patient"}, {"time": "patient"}):
-        best, everything = compare(frame.assign(patient=patient), y, **options, **split).trials
+    assert compare(frame, y, **options, groups=False).trials[0].score > 0.95
+    assert compare(frame, y, **options).trials[0].score < 0.7
+    for role in ("groups", "time"):
+        with pytest.warns(RoughcutWarning, match=f"{role} cannot be passed on to SelectKBest"):
+            found = compare(frame.assign(patient=patient), y, **options, **{role: "patient"})
+        best, everything = found.trials
         assert best.score < 0.7
         assert everything.size == 4
 
@@ -147,6 +152,7 @@ def test_several_tables_give_the_same_tests_on_any_back_end(backend):
     [
         ({"selectors": [Ridge()]}, "is no selector"),
         ({"selectors": []}, "selectors is empty"),
+        ({"selectors": {"mine": ["petal"]}}, "no column 'petal'"),
         ({"cv": 1}, "cv must be a whole number of at least 2"),
         ({"metric": "auc"}, "metric must be one of 'accuracy', 'balanced_accuracy'"),
         ({"model": Ridge()}, "classification, which Ridge cannot do"),
@@ -158,6 +164,80 @@ def test_several_tables_give_the_same_tests_on_any_back_end(backend):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         compare(*load_iris(return_X_y=True, as_frame=True), **options)
+
+
+def test_the_interval_is_that_of_nadeau_and_bengio():
+    folds = [Fold(np.arange(80), np.arange(20))] * 5
+    mean, margin = paired_difference(np.array([0.01, 0.02, 0.03, 0.04, 0.05]), folds)
+    assert (mean, margin) == pytest.approx((0.03, 2.7764 * (0.45 * 0.00025) ** 0.5), rel=1e-4)
+
+
+def test_lists_of_columns_compete_and_the_verdict_tells_a_lead_from_noise():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 4)), columns=list("abcd"))
+    y = X["a"] + X["b"] + rng.normal(size=600)
+    lists = {"true": ["a", "b"], "more": X.columns[:3], "half": ("a", "d")}
+    result = compare(X, y, lists, model=Ridge())
+    true, more, half, _ = result.trials
+    assert [x.standing for x in result.trials] == ["best", "within noise", "worse", "within noise"]
+    assert half.difference == pytest.approx(half.score - true.score)
+    assert half.difference_high < 0 < more.difference_high
+    for text in (repr(result), result.report()._repr_html_()):
+        words = " ".join(text.split())
+        assert "true has the best held-out R²" in words
+        assert (
+            "It beats half by more than noise. It is within noise of more and all columns" in words
+        )
+    for given in (["a", "b"], [["a", "b"], [0]], [("true", ["b", "a"])]):
+        assert compare(X, y, given, model=Ridge()).trials[0].score == true.score
+
+
+def test_equally_good_lists_are_seldom_told_apart():
+    alarms = 0
+    for seed in range(40):
+        X = np.random.default_rng(seed).normal(size=(250, 3))
+        found = compare(X[:, :2], X.sum(axis=1), [[0], [1]], model=Ridge())
+        alarms += "worse" in [x.standing for x in found.trials]
+    assert alarms <= 3
+
+
+def test_the_verdict_over_tables_needs_a_steady_lead():
+    X = np.random.default_rng(0).normal(size=(5, 200, 4))
+    tables = {seed: (x[:, :3], x[:, 0] + x[:, 3]) for seed, x in enumerate(X)}
+    text = " ".join(repr(compare(tables, {"true": [0], "noise": [1]}, model=Ridge())).split())
+    assert "Over 5 tables, true has the best mean rank of a method" in text
+    assert "It beats noise by more than noise. It is within noise of all columns." in text
+
+
+@pytest.mark.parametrize(
+    ("metric", "scoring"),
+    [
+        ("average_precision", "average_precision"),
+        (average_precision_score, "average_precision"),
+        ("log_loss", "neg_log_loss"),
+        (log_loss, "neg_log_loss"),
+        (cohen_kappa_score, make_scorer(cohen_kappa_score)),
+    ],
+)
+def test_metrics_of_scikit_learn_give_its_own_scores(metric, scoring):
+    X, y = load_breast_cancer(return_X_y=True)
+    cv, model = StratifiedKFold(3), LogisticRegression()
+    trial = compare(X[:, :4], y, [[0, 1]], cv=cv, model=model, metric=metric).trials[0]
+    pipeline = make_pipeline(StandardScaler(), model)
+    expected = cross_val_score(pipeline, X[:, :2], y, cv=cv, scoring=scoring).mean()
+    assert trial.score == pytest.approx(expected)
+
+
+def test_the_command_takes_lists_weights_and_independent_rows(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 2)), columns=["new", "old"])
+    frame["w"] = np.where(frame.index < 100, 1, 1e-3)
+    frame["y"] = np.where(frame.index < 100, frame["new"], frame["old"]) + rng.normal(size=300) / 2
+    frame.to_csv(file := tmp_path / "shifted.csv", index=False)
+    command = "-t y -m auto --columns new --columns old --weights w --groups none --json"
+    auto, new, old, everything = cli("compare", file, *command.split()).json["results"]
+    assert (new["method"], everything["size"], old["standing"]) == ("[new]", 2, "worse")
+    assert min(auto["score"], new["score"]) > 0.5
 
 
 def test_the_command_compares_over_files(cli, tmp_path):

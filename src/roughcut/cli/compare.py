@@ -39,6 +39,14 @@ def compare(
             "NAME:published and NAME:repaired choose the form.",
         ),
     ] = None,
+    lists: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--columns",
+            metavar="NAMES",
+            help="A fixed list of columns to compare; repeat for more.",
+        ),
+    ] = None,
     as_published: options.AsPublished = False,
     settings: Annotated[
         list[str] | None,
@@ -56,14 +64,20 @@ def compare(
     ] = None,
     folds: Annotated[int, typer.Option(metavar="N", help="How many folds.")] = 5,
     groups: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column whose rows share a fold.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The column whose rows share a fold; none if rows are independent."
+        ),
     ] = None,
     time: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column that orders folds in time.")
     ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of row weights.")
+    ] = None,
     metric: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="auc, accuracy, balanced_accuracy, r2 or purity."),
+        typer.Option(metavar="NAME", help="A scikit-learn metric, such as log_loss; or purity."),
     ] = None,
     task: Annotated[
         str, typer.Option(help="classification or regression; read from the target.")
@@ -85,6 +99,7 @@ def compare(
     selectors = _selectors(entries, as_published, settings or [], n_features)
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("A file is named twice, which would count its table twice.")
+    named = {"groups": groups, "time": time, "weights": weights}
     names = Counter(file.name for file in files)
     with working() as warnings:
         tables, records = {}, []
@@ -102,11 +117,17 @@ def compare(
                 unwanted = [
                     find(x, "--exclude") for x in options.names_in(exclude, frame.columns) or ()
                 ]
+                independent = groups == "none" and groups not in frame.columns
                 roles = {
-                    find(x, option): x
-                    for option, x in (("--groups", groups), ("--time", time))
-                    if x
+                    find(x, f"--{option}"): x
+                    for option, x in named.items()
+                    if x and not (independent and option == "groups")
                 }
+                if name in roles:
+                    raise InputError(f"{name!r} is the target; it cannot also describe the rows.")
+                for entry in lists or ():
+                    listed = options.names_in([entry], frame.columns) or ()
+                    selectors[f"[{entry}]"] = [find(x, "--columns") for x in listed]
             except InputError as error:
                 raise InputError(f"{file.name}: {error}") from error
             dropped = {y.name, *unwanted} - set(roles)
@@ -118,7 +139,8 @@ def compare(
                 tables,
                 selectors=selectors,
                 cv=folds,
-                groups=groups,
+                groups=False if independent else groups,
+                sample_weight=weights,
                 time=time,
                 metric=metric,
                 task=task,

@@ -1,8 +1,9 @@
 """Selectors side by side, on held-out rows."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from os import PathLike
 from typing import Any
 
@@ -10,7 +11,7 @@ from roughcut.comparison.one_table import Options, TableComparison
 from roughcut.comparison.refit import check_selector
 from roughcut.comparison.significance import significance
 from roughcut.docstrings import documented
-from roughcut.errors import InputError, warn
+from roughcut.errors import InputError, list_some, warn
 from roughcut.methods.recipes import spell
 from roughcut.prepare.sample import seed_of
 from roughcut.results.comparison import ALL_COLUMNS, Findings, Significance, Trial
@@ -51,8 +52,9 @@ def compare(
     repeats: int | None = None,
     groups: Any = None,
     time: Any = None,
+    sample_weight: Any = None,
     model: Any = None,
-    metric: str | None = None,
+    metric: Any = None,
     task: str = "auto",
     categorical: Any = None,
     missing_values: Any = None,
@@ -71,21 +73,25 @@ def compare(
     y : array-like or str
         The target, or its name in ``X``.
     selectors : list or dict of selectors, default: ``AutoSelector()``
-        Ours or any of scikit-learn's kind; a dict names them. One that fails on a table is
-        reported as such, and the rest go on.
+        Ours, any of scikit-learn's kind, or plain lists of columns; a dict names them. One that
+        fails on a table is reported as such, and the rest go on.
     cv : int or scikit-learn splitter, default=5
         A number of folds gives stratified ones, which keep copies of a row together.
     repeats : int, optional
         How often stratified folds are dealt; by default thrice up to 200 rows, else once.
     groups : array-like or str, optional
-        Rows of one patient or device, which stay in one fold.
+        Rows of one patient or device, which stay in one fold; ``False`` for independent rows.
     time : array-like or str, optional
-        Each fold is then scored_on by a model that saw only earlier rows.
+        Each fold is then scored by a model that saw only earlier rows.
+    sample_weight : array-like or str, optional
+        Weights for the model and the metric. Like ``groups`` and ``time`` they go to each selector,
+        and a warning names one that cannot take them.
     model : scikit-learn estimator, default: boosted trees
         It gets standardised numbers without missing values, and indicators for categories.
-    metric : {"auc", "accuracy", "balanced_accuracy", "r2", "purity"}, optional
-        By default AUC for two classes, accuracy for more and R² for a numeric target; k-means
-        purity if no selector uses the class.
+    metric : str or callable, optional
+        A scikit-learn scorer or metric, its name, or "purity". A loss is negated. By default AUC
+        for two classes, accuracy for more and R² for a numeric target; k-means purity if no
+        selector uses the class.
     n_jobs : int, optional
         Folds to run at once; None leaves it to ``joblib.parallel_config``.
 
@@ -107,7 +113,8 @@ def compare(
     methods = _name_selectors(selectors)
     tables = _name_tables(X, y)
     reading = {"task": task, "categorical": categorical, "missing_values": missing_values}
-    options = Options(cv, repeats, groups, time, model, metric, seed_of(random_state), reading)
+    row_data = {"groups": groups, "time": time, "sample_weight": sample_weight}
+    options = Options(cv, repeats, row_data, model, metric, seed_of(random_state), reading)
     comparisons = {}
     for name, (data, target) in tables.items():
         try:
@@ -118,7 +125,8 @@ def compare(
             raise InputError(f"In table {name!r}: {error}") from error
     tasks = [(comparison, fold) for comparison in comparisons.values() for fold in comparison.folds]
     scored = iter(run_jobs("Comparing", TableComparison.score_fold, tasks, n_jobs))
-    trials, settings, warnings = [], {}, []
+    trials, settings = [], {}
+    warnings = list(dict.fromkeys(x for one in comparisons.values() for x in one.unreached()))
     for name, comparison in comparisons.items():
         by_fold = [next(scored) for _ in comparison.folds]
         trials += comparison.trials(name, by_fold)
@@ -138,6 +146,7 @@ def compare(
         BOOSTED if model is None else spell(model),
         warnings,
         library_of(next(iter(tables.values()))[0]),
+        [name for name, x in methods.items() if isinstance(x, list)],
         _origin(methods, options, several=len(tables) > 1),
     )
 
@@ -146,18 +155,29 @@ def _name_selectors(selectors: Any) -> dict[str, Any]:
     if selectors is None:
         selectors = [AutoSelector()]
     if isinstance(selectors, Mapping):
-        selectors = list(selectors.items())
-    elif not isinstance(selectors, list | tuple):
+        selectors = [(name, [x] if isinstance(x, str) else x) for name, x in selectors.items()]
+    elif not isinstance(selectors, list | tuple) or (selectors and _are_names(selectors)):
         selectors = [selectors]
     if not selectors:
         raise InputError("selectors is empty; pass at least one.")
     named, seen = {}, Counter([ALL_COLUMNS])
     for entry in selectors:
-        name, selector = entry if isinstance(entry, tuple) else (spell(entry), entry)
-        check_selector(selector)
+        paired = isinstance(entry, tuple) and len(entry) == 2 and not _are_names(entry)
+        name, selector = entry if paired else (None, entry)
+        if _are_names(selector):
+            selector = selector.tolist() if hasattr(selector, "tolist") else list(selector)
+        else:
+            check_selector(selector)
+        if name is None:
+            name = f"[{list_some(selector)}]" if isinstance(selector, list) else spell(selector)
         seen[name] += 1
         named[str(name) if seen[name] == 1 else f"{name} #{seen[name]}"] = selector
     return named
+
+
+def _are_names(given: Any) -> bool:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return several and all(isinstance(x, str | Integral) for x in given)
 
 
 def _name_tables(X: Any, y: Any) -> dict[str, tuple[Any, Any]]:
@@ -183,16 +203,11 @@ def _test_over_tables(trials: list[Trial]) -> dict[str, Significance]:
 
 def _origin(methods: dict[str, Any], given: Options, *, several: bool) -> Origin:
     options = given._asdict() | given.reading
-    del options["reading"]
+    del options["reading"], options["row_data"]
     options["random_state"] = options.pop("seed")
-    settings = {
-        name: spell(value) for name, value in options.items() if name not in ("groups", "time")
-    }
-    for name in (
-        "groups",
-        "time",
-    ):  # a column's values are rows of the table, and stay off the page
-        settings[name] = repr(options[name]) if isinstance(options[name], str | None) else name
+    settings = {name: spell(value) for name, value in options.items()}
+    for name, x in given.row_data.items():  # values are rows of the table, and stay off the page
+        settings[name] = repr(x) if isinstance(x, str | bool | None) else name
     arguments = "".join(
         f", {x}={value}" for x, value in settings.items() if value not in ("None", "'auto'")
     )

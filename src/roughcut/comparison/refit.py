@@ -5,15 +5,17 @@ from time import perf_counter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from roughcut.arrays import Integers
+from roughcut.comparison.routing import fit_parameters
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
-from roughcut.prepare.target import with_groups, with_target
+from roughcut.prepare.target import check_same_order, read_input, with_groups, with_times
+from roughcut.scoring.folds import Units
 from roughcut.sources.frames import (
     column_names,
     require_in_memory,
@@ -21,8 +23,9 @@ from roughcut.sources.frames import (
     split_off,
     take_rows,
 )
-from roughcut.sources.memory import as_table
-from roughcut.table.table import GROUP, MemoryTable
+from roughcut.table.table import GROUP, TIME, WEIGHT, MemoryTable, all_rows
+
+_ROLES = {"groups": GROUP, "time": TIME, "sample_weight": WEIGHT}
 
 
 class Choice(NamedTuple):
@@ -39,26 +42,46 @@ class Data:
 
     X: Any
     y: Any
-    sample_weight: Any
     table: MemoryTable
     options: dict[str, Any]
+    independent: bool
 
     @classmethod
-    def read(cls, X: Any, y: Any, groups: Any, sample_weight: Any = None, **options: Any) -> Self:
-        """Read a table. ``y`` and ``groups`` may name columns, which then leave ``X``."""
+    def read(cls, X: Any, y: Any, row_data: dict[str, Any], **options: Any) -> Self:
+        """Read a table. ``y`` and the ``row_data`` may name columns, which then leave ``X``."""
         require_in_memory(X, "Fitting again on parts of the rows")
-        X, y = split_off(X, y)
-        X, groups = split_off(X, groups, "named in groups")
+        check_same_order(X, y=y, **row_data)
+        given = {role: x for role, x in row_data.items() if x is not None and x is not False}
+        vectors = {role: split_off(X, x, f"named in {role}")[1] for role, x in given.items()}
+        for name in {x for x in given.values() if isinstance(x, str)}:
+            if isinstance(y, str) and name == y:
+                raise InputError(
+                    f"{y!r} is the target, so it cannot be the groups, time or weights."
+                )
+            X = split_off(X, name)[0]
         reading = {name: options.get(name) for name in ("categorical", "missing_values")}
-        table = as_table(X, Workers(), **reading)
-        if groups is not None:
-            table = with_groups(table, groups)
-        if y is not None:
-            table = with_target(table, y, options.get("task", "auto"), sample_weight=sample_weight)
+        task = options.get("task", "auto")
+        table = all_rows(read_input(X, Workers(), y, task, **reading, **vectors))
+        if y is None:
+            if "sample_weight" in vectors:
+                raise InputError("sample_weight needs a target; pass y.")
+            table = with_groups(table, vectors["groups"]) if "groups" in vectors else table
+            table = with_times(table, vectors["time"]) if "time" in vectors else table
+        X, y = split_off(X, y)
         if column_names(y) is not None:
             y = split_columns(y)[0]
         task = table.target.task if table.target else None
-        return cls(X, y, sample_weight, table, reading | {"task": task})
+        return cls(X, y, table, reading | {"task": task}, row_data.get("groups") is False)
+
+    @property
+    def units(self) -> Units:
+        """Return the rows that must stay together."""
+        return Units.declared(self.table) if self.independent else Units.of(self.table)
+
+    def not_taken(self, selector: Any) -> list[str]:
+        """Name the row data that were given but cannot reach a selector."""
+        given = (name for name, role in _ROLES.items() if self.table.has(role))
+        return [name for name in given if not fit_parameters(selector, name)]
 
     def choose(self, selector: Any, rows: Integers) -> Choice:
         """Fit a copy of ``selector`` on these rows of the table."""
@@ -72,19 +95,22 @@ class Data:
                 )
         part = self.table.take(rows)
         assert part.rows is not None
-        row_data = {}
-        if part.has(GROUP) and has_fit_parameter(selector, "groups"):
-            row_data["groups"] = part.values([GROUP])[0]
-        if self.sample_weight is not None:
-            row_data["sample_weight"] = take_rows(self.sample_weight, part.rows)
+        row_data: dict[str, Any] = {}
+        for name, role in _ROLES.items():
+            if part.has(role):
+                row_data |= dict.fromkeys(fit_parameters(selector, name), part.values([role])[0])
+        if self.independent:
+            row_data |= dict.fromkeys(fit_parameters(selector, "groups", ours_only=True), False)
         X, y = (
             take_rows(self.X, part.rows),
             None if self.y is None else take_rows(self.y, part.rows),
         )
         start = perf_counter()
-        selector.fit(X, y, **row_data)
+        with config_context(enable_metadata_routing=False):  # they are routed by name
+            selector.fit(X, y, **row_data)
         seconds = perf_counter() - start
-        warnings = getattr(getattr(selector, "result_", None), "warnings", [])
+        results = [x.result_ for x in _parts(selector) if hasattr(x, "result_")]
+        warnings = [message for x in results for message in getattr(x, "warnings", [])]
         return Choice(self._chosen(selector), seconds, warnings)
 
     def is_label_free(self, selector: Any, rows: Integers) -> bool:

@@ -1,4 +1,4 @@
-"""Tests whether methods differ over several tables."""
+"""Tests whether methods differ, over the folds of one table or over several tables."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -7,9 +7,25 @@ import numpy as np
 lazy from scipy import stats
 
 from roughcut.arrays import Floats
+from roughcut.measures.significance import ALPHA
 from roughcut.results.comparison import Duel, Significance
+from roughcut.scoring.folds import Fold
 
 _DIGITS = 12  # so that a draw is not decided by rounding
+
+
+def paired_difference(leads: Floats, folds: Sequence[Fold]) -> tuple[float, float]:
+    """Return the mean of each fold's lead, and the half width of its 95% interval, or NaN.
+
+    Folds share training rows, so more of them shrink the variance less than 1 / n does (Nadeau and
+    Bengio, 2003).
+    """
+    known = leads[~np.isnan(leads)].round(_DIGITS)
+    if known.size < 2:
+        return (float(known[0]) if known.size else np.nan), np.nan
+    shared = sum(x.test.size for x in folds) / sum(x.train.size for x in folds)
+    error = np.sqrt((1 / known.size + shared) * known.var(ddof=1))
+    return float(known.mean()), float(stats.t.isf(ALPHA / 2, known.size - 1) * error)
 
 
 def significance(scores: Mapping[str, Sequence[float | None]]) -> Significance:

@@ -7,11 +7,11 @@ import numpy as np
 from roughcut.arrays import Array, Flags, Integers
 from roughcut.comparison.refit import Data, check_selector
 from roughcut.docstrings import documented
-from roughcut.errors import check_between, check_count
+from roughcut.errors import InputError, check_between, check_count, warn
+from roughcut.methods.recipes import spell
 from roughcut.prepare.sample import seed_of, take_excerpt
 from roughcut.report.groups import shared_information
 from roughcut.results.comparison import Stability
-from roughcut.scoring.folds import Units
 from roughcut.scoring.jobs import run_jobs
 from roughcut.sources.frames import library_of
 from roughcut.table.schema import Name
@@ -31,6 +31,7 @@ def stability(
     y: Any = None,
     *,
     groups: Any = None,
+    time: Any = None,
     sample_weight: Any = None,
     n_resamples: int = 20,
     share: float = 0.632,
@@ -49,9 +50,9 @@ def stability(
     y : array-like or str, optional
         The target, or its name in ``X``.
     groups : array-like or str, optional
-        Rows of one patient or device, which are drawn together.
-    sample_weight : array-like, optional
-        Passed to the selector's ``fit``.
+        Rows of one patient or device, which are drawn together; ``False`` for independent rows.
+    time, sample_weight : array-like or str, optional
+        Like ``groups`` they go to the selector, also inside a Pipeline or ``StandInSelector``.
     n_resamples : int, default=20
         How many times the selector is fitted.
     share : float, default=0.632
@@ -78,9 +79,15 @@ def stability(
     check_between("share", share, 0.05, 0.95)
     settings = selector.get_params()
     reading = {x: settings[x] for x in ("task", "categorical", "missing_values") if x in settings}
-    data = Data.read(X, y, groups, sample_weight, **reading)
+    row_data = {"groups": groups, "time": time, "sample_weight": sample_weight}
+    data = Data.read(X, y, row_data, **reading)
     table = data.table
-    subsets = Units.of(table).resamples(n_resamples, share, seed_of(random_state))
+    for name in data.not_taken(selector):
+        refusal = f"{name} cannot be passed on to {spell(selector)}"
+        if name == "sample_weight":
+            raise InputError(f"{refusal}; leave it out.")
+        warn(f"{refusal}, and can only shape the resamples.")
+    subsets = data.units.resamples(n_resamples, share, seed_of(random_state))
     tasks = [(selector, rows) for rows in subsets]
     chosen = np.zeros((n_resamples, table.n_columns), bool)
     for flags, choice in zip(

@@ -6,9 +6,20 @@ from typing import NamedTuple
 
 from rich.console import Console
 
+from roughcut.measures.significance import bonferroni
 from roughcut.report.terminal import grid, plain
-from roughcut.report.words import figure
-from roughcut.results.comparison import Findings, Significance, Stability, Trial
+from roughcut.report.words import count, figure
+from roughcut.results.comparison import (
+    ALL_COLUMNS,
+    BEST,
+    BETTER,
+    WITHIN_NOISE,
+    WORSE,
+    Findings,
+    Significance,
+    Stability,
+    Trial,
+)
 from roughcut.scoring.metrics import metric_name
 
 _MOST_LISTED = 30
@@ -23,13 +34,84 @@ class Block(NamedTuple):
     notes: list[str]
 
 
+def verdict(findings: Findings) -> str:
+    """Say which method won, and whether by more than noise."""
+    return _verdict_over_tables(findings) if findings.significance else _verdict_on_one(findings)
+
+
+def _verdict_on_one(findings: Findings) -> str:
+    best = next((x for x in findings.trials if x.standing == BEST), None)
+    if best is None:
+        return "No method could run on this table."
+    *methods, everything = findings.trials
+    size = count(round(everything.size or 0), "column")
+    form = _form(findings.trials)
+    metric, score = metric_name(best.metric), figure(best.score, form)
+    has = f"the best held-out {metric}," if len(methods) > 1 else f"a held-out {metric} of"
+    opening = f"{best.method} has {has} {score}, with {round(best.size or 0, 1):g} of {size}."
+    return opening + _standings({x.method: x.standing for x in findings.trials})
+
+
+def _verdict_over_tables(findings: Findings) -> str:
+    tests = findings.significance["score"]
+    ranks = {name: rank for name, rank in tests.mean_ranks.items() if name != ALL_COLUMNS}
+    if not ranks:
+        return "No method could run on every table."
+    best = min(ranks, key=ranks.__getitem__)
+    duels = [x for x in tests.duels if best in (x.method, x.rival)]
+    standings: dict[str, str | None] = {}
+    for duel in duels:
+        rival, sign = (duel.rival, 1) if duel.method == best else (duel.method, -1)
+        clear = duel.p_value is not None and duel.p_value < bonferroni(len(duels))
+        standings[rival] = (
+            WITHIN_NOISE if not clear else WORSE if sign * (duel.t or 0) > 0 else BETTER
+        )
+    tied = [name for name, rank in ranks.items() if rank == ranks[best] and name != best]
+    return (
+        f"Over {len(findings.tables)} tables, {best} has the best mean rank of a method, "
+        f"{ranks[best]:.2f}{f', tied with {_listed(tied)}' if tied else ''}.{_standings(standings)}"
+    )
+
+
+def _standings(by_method: dict[str, str | None]) -> str:
+    sentences = {
+        WORSE: " It beats {} by more than noise.",
+        WITHIN_NOISE: " It is within noise of {}.",
+        BETTER: " It trails {} by more than noise.",
+    }
+    return "".join(
+        sentence.format(_listed(names))
+        for standing, sentence in sentences.items()
+        if (names := [name for name, own in by_method.items() if own == standing])
+    )
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def score_bars(findings: Findings, table: str) -> list[tuple[Trial, float, float | None]]:
+    """Place each method's score, and that of random columns, between a constant's and the top."""
+    setting = findings.tables[table]
+    scored = [(x, x.score) for x in findings.trials if x.table == table and x.score is not None]
+    top = max(x for _, x in scored) if setting.perfect_score is None else setting.perfect_score
+
+    def gain(score: float) -> float:
+        return (score - setting.constant_score) / (abs(top - setting.constant_score) or 1)
+
+    return [
+        (x, gain(score), None if x.random_score is None else gain(x.random_score))
+        for x, score in scored
+    ]
+
+
 def table_block(findings: Findings, table: str) -> Block:
     """Lay out the methods on one table."""
     setting = findings.tables[table]
     metric = metric_name(setting.metric)
     trials = [trial for trial in findings.trials if trial.table == table]
     ran = [trial for trial in trials if not trial.failure]
-    cells = [_cells(trial, metric) for trial in ran]
+    cells = [_cells(trial, metric, _form(ran)) for trial in ran]
     headers = [header for header in cells[0] if any(row[header] for row in cells)]
     name = "" if table == "table" else f"{table}: "
     return Block(
@@ -37,7 +119,7 @@ def table_block(findings: Findings, table: str) -> Block:
         headers,
         [[row[header] for header in headers] for row in cells],
         [f"{trial.method} could not run: {trial.failure}" for trial in trials if trial.failure]
-        + [f"A constant prediction scores {setting.constant_score:.3f}."],
+        + [f"A constant prediction scores {setting.constant_score:{_form(ran)}}."],
     )
 
 
@@ -99,8 +181,15 @@ def stability_block(stability: Stability) -> Block:
 def method_note(findings: Findings) -> str:
     """Say how the scores came about."""
     by_purity = [setting.metric == "purity" for setting in findings.tables.values()]
-    judge = "k-means" if all(by_purity) else findings.model
-    return f"Columns were chosen inside each fold, and scored on its held-out rows by {judge}."
+    model = "k-means" if all(by_purity) else findings.model
+    note = (
+        f"Columns were chosen inside each fold, and scored on its held-out rows by {model}. ± is "
+        "the standard error over folds. The 95% interval of a difference allows for the training "
+        "rows that folds share."
+    )
+    if findings.fixed_lists:
+        note += " A fixed list that was chosen by looking at these rows scores optimistically."
+    return note
 
 
 def _show_block(console: Console, block: Block) -> None:
@@ -113,12 +202,13 @@ def _show_block(console: Console, block: Block) -> None:
 
 
 def show_comparison(console: Console, findings: Findings) -> None:
-    """Print each table's scores, and the tests over tables."""
+    """Print each table's scores, the tests over tables, and the verdict."""
     blocks = [table_block(findings, table) for table in findings.tables]
     for block in (*blocks, *significance_blocks(findings)):
         _show_block(console, block)
         console.print()
-    console.print(plain(method_note(findings)))
+    console.print(plain(method_note(findings), "dim"))
+    console.print(plain(verdict(findings), "bold"))
 
 
 def show_stability(console: Console, stability: Stability) -> None:
@@ -130,16 +220,27 @@ def show_stability(console: Console, stability: Stability) -> None:
 def comparison_text(findings: Findings) -> str:
     """Return what ``show_comparison`` prints."""
     text = StringIO()
-    show_comparison(Console(file=text, width=140, color_system=None, force_jupyter=False), findings)
+    show_comparison(Console(file=text, width=160, color_system=None, force_jupyter=False), findings)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def _cells(trial: Trial, metric: str) -> dict[str, str]:
-    error = figure(trial.standard_error)
+def _form(trials: list[Trial]) -> str:
+    """Choose one format for a table's scores, since an error has the target's units."""
+    largest = max(abs(x.score or 0) for x in trials)
+    return ",.0f" if largest >= 1000 else ".2e" if 0 < largest < 0.01 else ".3f"
+
+
+def _cells(trial: Trial, metric: str, form: str) -> dict[str, str]:
+    error, difference = figure(trial.standard_error, form), trial.standing or ""
+    if trial.standing not in (BEST, None):
+        low, high = (figure(x, f"+{form}") for x in (trial.difference_low, trial.difference_high))
+        interval = low and f" ({low} to {high})"
+        difference = f"{figure(trial.difference, f'+{form}')}{interval}, {difference}"
     return {
         "Method": trial.method,
-        f"Held-out {metric}": figure(trial.score) + (error and f" ± {error}"),
-        "As many at random": figure(trial.random_score),
+        f"Held-out {metric}": figure(trial.score, form) + (error and f" ± {error}"),
+        "Against the best": difference,
+        "As many at random": figure(trial.random_score, form),
         "Columns": figure(trial.size, ",.1f").removesuffix(".0"),
         "Accuracy": figure(None if trial.metric == "accuracy" else trial.accuracy),
         "Accuracy per column": figure(trial.accuracy_per_column, "#.3g"),

@@ -10,18 +10,19 @@ from roughcut.errors import InputError
 from roughcut.report.charts import lay_out_cards, lay_out_curve
 from roughcut.report.comparison import (
     method_note,
+    score_bars,
     significance_blocks,
     stability_block,
     table_block,
+    verdict,
 )
 from roughcut.report.figures import draw_curve, draw_heat_map
 from roughcut.report.origin import with_imports
 from roughcut.report.page import Report
 from roughcut.report.words import count
 from roughcut.results.clustering import Clustering
-from roughcut.results.comparison import ALL_COLUMNS, Findings, Trial
+from roughcut.results.comparison import Findings
 from roughcut.results.dossier import Dossier, Origin
-from roughcut.scoring.metrics import metric_name
 
 _MOST_NAMED = 60
 # A browser chokes on a longer table.
@@ -95,44 +96,10 @@ def comparison_report(findings: Findings, origin: Origin) -> Report:
     return Report(
         "comparison.html",
         title=f"{count(n_methods, 'method')} against all columns{where}",
-        verdict=_verdict(findings),
+        verdict=verdict(findings),
         method_note=method_note(findings),
         tests=list(significance_blocks(findings)),
-        tables=[(table_block(findings, x), _bars(findings, x)) for x in findings.tables],
+        tables=[(table_block(findings, x), score_bars(findings, x)) for x in findings.tables],
         origin=origin if origin.reading else origin._replace(code=with_imports(origin.code)),
         warnings=findings.warnings,
-    )
-
-
-def _bars(findings: Findings, table: str) -> list[tuple[Trial, float, float | None]]:
-    floor = findings.tables[table].constant_score
-
-    def gain(score: float) -> float:
-        return (score - floor) / ((1 - floor) or 1)
-
-    return [
-        (x, gain(x.score), None if x.random_score is None else gain(x.random_score))
-        for x in findings.trials
-        if x.table == table and x.score is not None
-    ]
-
-
-def _verdict(findings: Findings) -> str:
-    if findings.significance:
-        tests = findings.significance["score"]
-        best = min(tests.mean_ranks.values())
-        leaders = " and ".join(name for name, rank in tests.mean_ranks.items() if rank == best)
-        doubt = tests.p_value is None or tests.p_value >= 0.05
-        return f"The best mean rank by score, {best:.2f}, goes to {leaders}." + (
-            " These tables do not show that the methods differ." if doubt else ""
-        )
-    *methods, everything = [trial for trial in findings.trials if trial.score is not None]
-    if not methods:
-        return "No method could run on this table."
-    top = max(methods, key=lambda trial: (trial.score, -(trial.size or 0)))
-    return (
-        f"The highest held-out {metric_name(top.metric)} of a method is {top.score:.3f}, by "
-        f"{top.method} with {round(top.size or 0, 1):g} of {everything.size:,.0f} columns. "
-        f"With {ALL_COLUMNS} it is {everything.score:.3f}, and with as many random ones "
-        f"{top.random_score:.3f}."
     )

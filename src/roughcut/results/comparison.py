@@ -7,13 +7,15 @@ from roughcut.sources.frames import make_frame
 from roughcut.table.schema import Name
 
 ALL_COLUMNS = "all columns"
+BEST, WITHIN_NOISE, WORSE, BETTER = "best", "within noise", "worse", "better"
 
 
 class Trial(NamedTuple):
     """One method on one table: means over the folds, or the ``failure`` that stopped it.
 
     ``random_score`` is that of as many columns drawn at random, and ``seconds`` the median time
-    of one selection.
+    of one selection. ``difference`` is from the best method, with a 95% interval, and
+    ``standing`` is "best", "within noise", "worse" or, for all columns, "better".
     """
 
     table: str
@@ -28,6 +30,10 @@ class Trial(NamedTuple):
     purity: float | None = None
     seconds: float | None = None
     failure: str | None = None
+    difference: float | None = None
+    difference_low: float | None = None
+    difference_high: float | None = None
+    standing: str | None = None
 
 
 class Setting(NamedTuple):
@@ -38,6 +44,7 @@ class Setting(NamedTuple):
     metric: str
     folds: str
     constant_score: float
+    perfect_score: float | None
 
 
 class Duel(NamedTuple):
@@ -67,7 +74,10 @@ class Significance(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Findings:
-    """Everything a comparison measured. ``significance`` is keyed by the figure it ranks."""
+    """Everything a comparison measured. ``significance`` is keyed by the figure it ranks.
+
+    ``fixed_lists`` names the methods that are lists of columns.
+    """
 
     trials: list[Trial]
     tables: dict[str, Setting]
@@ -75,10 +85,11 @@ class Findings:
     model: str
     warnings: list[str]
     library: str
+    fixed_lists: list[str]
 
     def to_frame(self) -> Any:
         """Return one row per table and method, in the library of the input."""
-        text = ("table", "method", "metric", "failure")
+        text = ("table", "method", "metric", "failure", "standing")
         types: dict[str, type] = {name: str if name in text else float for name in Trial._fields}
         columns = dict(zip(types, map(list, zip(*self.trials, strict=True)), strict=True))
         return make_frame(columns, self.library, types)

@@ -43,11 +43,10 @@ class Units(NamedTuple):
     def of(cls, table: MemoryTable, positions: Integers | None = None) -> Units:
         """Take the table's groups or copied rows, or those found to depend on each other."""
         units = cls.declared(table)
-        if (
-            units.kind == "rows"
-            and (found := with_dependence(table, table.schema.tie_order, positions))[1]
-        ):
-            return cls.declared(found[0])._replace(kind="groups of dependent rows")
+        if units.kind == "rows":
+            found = with_dependence(table, table.schema.tie_order, positions)[0]
+            if found.has(GROUP):
+                return cls.declared(found)._replace(kind="groups of dependent rows")
         return units
 
     @classmethod

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from inspect import signature
+from inspect import isfunction, signature
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError
@@ -22,6 +22,7 @@ METRIC_NAMES = {
     "r2": "R²",
     "purity": "purity",
 }
+_LOSSES = ("_loss", "_error", "_deviance")
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,15 @@ def metric_name(key: str) -> str:
 def choose_metric(target: Target, wanted: Any = None) -> Metric:
     """Return AUC for two classes, accuracy for more and R² for numbers, or the one ``wanted``.
 
-    That is one of our names, one of scikit-learn's, or a scorer.
+    That is one of our names, or one of scikit-learn's scorers or metrics, itself or by its name.
     """
     # scikit-learn's metrics spend longer checking their input than a small model takes to fit.
     own = {"accuracy": _accuracy, "balanced_accuracy": _balanced} if target.classes else {"r2": _r2}
     own = {"auc": _auc} | own if len(target.classes) == 2 else own
+    wanted = _as_scorer(wanted)
     if callable(wanted):
         function = getattr(wanted, "_score_func", wanted)
-        name = getattr(function, "__name__", "score")
+        name = "neg_" * (getattr(wanted, "_sign", 1) < 0) + getattr(function, "__name__", "score")
         return Metric(name, partial(_replayed, wanted, np.array(target.classes)), None)
     key = next(iter(own)) if wanted is None else "auc" if wanted == "roc_auc" else wanted
     if isinstance(key, str) and key in own:
@@ -69,6 +71,20 @@ def choose_metric(target: Target, wanted: Any = None) -> Metric:
         )
     replayed = partial(_replayed, get_scorer(key), np.arange(len(target.classes)))
     return Metric(key, replayed, 0 if key.startswith("neg_") else 1)
+
+
+def _as_scorer(wanted: Any) -> Any:
+    """Turn a metric such as ``log_loss``, or its name, into a scorer or the name of one."""
+    if isinstance(wanted, str):
+        return f"neg_{wanted}" if f"neg_{wanted}" in get_scorer_names() else wanted
+    if not isfunction(wanted) or next(iter(signature(wanted).parameters), "") not in (
+        "y_true",
+        "y1",
+    ):
+        return wanted
+    names = [x for x in get_scorer_names() if get_scorer(x)._score_func is wanted]
+    loss = wanted.__name__.endswith(_LOSSES)
+    return min(names, key=len) if names else make_scorer(wanted, greater_is_better=not loss)
 
 
 def row_losses(predictions: Floats, truth: Floats) -> Floats:
