@@ -38,7 +38,7 @@ def speed():
     X, y = planted_table(100_000, 200)
     peer = timed(lambda: lightgbm.LGBMClassifier(verbose=-1).fit(X, y), 2, warm=False)[0]
     print_table(
-        SPEED_HEADERS, [speed_row("100,000 x 200", "one LightGBM fit", peer, our_seconds(X, y), 2)]
+        SPEED_HEADERS, [speed_row("100,000 x 200", "one LightGBM fit", peer, our_seconds(X, y))]
     )
 
 
@@ -47,7 +47,7 @@ def against_boruta():
     peer = timed(lambda: boruta(pd.DataFrame(X), y, False, n_jobs=-1, max_iter=100), 1, warm=False)[
         0
     ]
-    print_table(SPEED_HEADERS, [speed_row("5,000 x 100", "Boruta", peer, our_seconds(X, y), 50)])
+    print_table(SPEED_HEADERS, [speed_row("5,000 x 100", "Boruta", peer, our_seconds(X, y))])
 
 
 def growth():

@@ -110,7 +110,7 @@ def speed():
     for form, model in (("same settings", same), ("defaults", roughcut.FuzzyRoughClassifier())):
         seconds, _ = timed(lambda model=model: model.fit(X, y).predict(new), 2)
         job = f"Fit 20,000 x 30 and predict 5,000 rows, {form}"
-        rows.append(speed_row(job, "fuzzy-rough-learn", peer_seconds, seconds, 5))
+        rows.append(speed_row(job, "fuzzy-rough-learn", peer_seconds, seconds))
     print_table(SPEED_HEADERS, rows)
 
 

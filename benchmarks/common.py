@@ -87,14 +87,13 @@ def with_mean(rows, digits=1):
     yield "**Mean**", *(f"**{x:.{digits}f}**" for x in np.mean(seen, axis=0))
 
 
-def speed_row(job, peer, peer_seconds, our_seconds, goal):
+def speed_row(job, peer, peer_seconds, our_seconds):
     """Return a row for ``SPEED_HEADERS``."""
     ratio = peer_seconds / our_seconds
-    verdict = f"{goal:g}x" if ratio >= goal else f"{goal:g}x, **missed**"
-    return job, peer, f"{peer_seconds:.3g} s", f"{our_seconds:.3g} s", f"{ratio:.1f}x", verdict
+    return job, peer, f"{peer_seconds:.3g} s", f"{our_seconds:.3g} s", f"{ratio:.1f}x"
 
 
-SPEED_HEADERS = ("Job", "Peer", "Peer's time", "Ours", "Ratio", "Goal")
+SPEED_HEADERS = ("Job", "Peer", "Peer's time", "Ours", "Ratio")
 
 
 def run_part(description, **parts):

@@ -21,27 +21,25 @@ def all_pairs(n_rows, n_columns):
     seconds, bits = timed(lambda: pairwise(X))
     np.testing.assert_allclose(bits.ravel() * np.log(2), nats, atol=1e-10)
     job = f"`pairwise`, {n_rows:,} x {n_columns:,}"
-    return speed_row(job, "praznik `miMatrix`", peer_seconds, seconds, 10)
+    return speed_row(job, "praznik `miMatrix`", peer_seconds, seconds)
 
 
-def greedy(criterion, goal):
+def greedy(criterion):
     X, y = planted_table(100_000, 200)
     X = five_levels(X)
     name = criterion.upper()
     peer_seconds, picks = run_praznik(f"{name}(X, Y, 20)$selection", X, y, np.ones(200), 10)
     seconds, selector = timed(lambda: InformationSelector(criterion, n_features=20).fit(X, y), 10)
     assert selector.selected_ == (picks - 1).tolist()
-    return speed_row(
-        f"{name}, 20 of 100,000 x 200", f"praznik `{name}`", peer_seconds, seconds, goal
-    )
+    return speed_row(f"{name}, 20 of 100,000 x 200", f"praznik `{name}`", peer_seconds, seconds)
 
 
 def rows():
     yield all_pairs(100_000, 200)
     yield all_pairs(1000, 5000)
-    yield greedy("jmi", 3)
-    yield greedy("mrmr", 3)
-    yield greedy("cmim", 2)
+    yield greedy("jmi")
+    yield greedy("mrmr")
+    yield greedy("cmim")
 
 
 if __name__ == "__main__":

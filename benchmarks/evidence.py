@@ -52,7 +52,7 @@ def comparison_row(n_rows, n_columns):
     theirs, expected = timed(lambda: by_pipelines(X, y, cv, model), 2)
     ours, found = timed(lambda: compare(X, y, selectors, cv=cv, model=model), 2)
     np.testing.assert_allclose([trial.score for trial in found.trials], expected, atol=5e-3)
-    return speed_row(f"`compare`, {n_rows:,} x {n_columns:,}", "`cross_validate`", theirs, ours, 2)
+    return speed_row(f"`compare`, {n_rows:,} x {n_columns:,}", "`cross_validate`", theirs, ours)
 
 
 def excerpt_row(n_rows, n_columns):

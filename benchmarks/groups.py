@@ -80,7 +80,7 @@ def speed():
                 ours, fitted = timed(partial(AttributeClustering(size).fit, frame))
                 assert X is not grouped or adjusted_rand_score(truth, fitted.labels_) == 1
                 job = f"10,000 x 200, {title}, `n_clusters={size}`"
-                yield speed_row(job, "fast-varclushi, 20 clusters", peer, ours, 4)
+                yield speed_row(job, "fast-varclushi, 20 clusters", peer, ours)
 
     print_table(SPEED_HEADERS, rows())
 

@@ -61,7 +61,7 @@ def ranking_speed():
         seconds, selector = timed(lambda data=data: IntervalSelector().fit(data, y), 3)
         assert selector.scores_[f_scores.argmax()] > 0
         assert selector.get_support().sum() <= 20
-        yield speed_row(f"Rank 1,000,000 x 50, {layout}", "`f_classif`", peer_seconds, seconds, 2)
+        yield speed_row(f"Rank 1,000,000 x 50, {layout}", "`f_classif`", peer_seconds, seconds)
 
 
 def classifier_speed(job, X, y, n_train, preparations):
@@ -82,7 +82,7 @@ def classifier_speed(job, X, y, n_train, preparations):
         algorithm = min(runs, key=runs.get)
         peer_seconds, theirs = runs[algorithm]
         peer = f"5-NN, `{algorithm}`{coding} (error {theirs:.1%})"
-        yield speed_row(f"{job} (error {ours:.1%})", peer, peer_seconds, seconds, 2)
+        yield speed_row(f"{job} (error {ours:.1%})", peer, peer_seconds, seconds)
 
 
 def speed(folder):

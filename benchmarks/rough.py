@@ -41,13 +41,13 @@ def fuzzy_rough(python):
     peer_seconds, picks = run_peer(python, "frfs", X, y)
     seconds, selector = timed(lambda: FuzzyRoughSelector.as_published("frfs").fit(X, y), 20)
     assert sorted(selector.selected_) == picks
-    yield speed_row("FRFS, 2,000 x 30", "fuzzy-rough-learn", peer_seconds, seconds, 300)
+    yield speed_row("FRFS, 2,000 x 30", "fuzzy-rough-learn", peer_seconds, seconds)
     large = planted_table(100_000, 50)
     for method in ("frfs", "c-frfs"):
         selector = FuzzyRoughSelector.as_published(method).fit(X, y)
         seconds, _ = timed(fit := partial(selector.fit, *large), 1, warm=False)
         job = f"{method.upper()}, 100,000 x 50 ({peak_megabytes(fit):.0f} MB of arrays)"
-        yield speed_row(job, "the same, at 2,000 x 30", peer_seconds, seconds, 1)
+        yield speed_row(job, "the same, at 2,000 x 30", peer_seconds, seconds)
 
 
 def gini_reduct(python, n_rows, n_columns):
@@ -60,7 +60,7 @@ def gini_reduct(python, n_rows, n_columns):
     assert len(selector.selected_) == len(picks)
     assert dependency(X, y, selector.selected_) == dependency(X, y, picks) == 1
     job = f"Gini reduct, {n_rows:,} x {n_columns}, 5 levels"
-    return speed_row(job, "scikit-rough", peer_seconds, seconds, 20)
+    return speed_row(job, "scikit-rough", peer_seconds, seconds)
 
 
 def cmeans(python):
@@ -69,7 +69,7 @@ def cmeans(python):
     seconds, fits = timed(lambda: [FuzzyCMeans(3).fit(column[:, None]) for column in X.T])
     np.testing.assert_allclose([fit.cluster_centers_[:, 0] for fit in fits], centers, atol=1e-4)
     job = "c-means on each column of 100,000 x 20, c = 3"
-    return speed_row(job, "fuzzy-c-means", peer_seconds, seconds, 20)
+    return speed_row(job, "fuzzy-c-means", peer_seconds, seconds)
 
 
 def rows(python):

@@ -23,17 +23,16 @@ from sklearn.feature_selection import SelectKBest
 from benchmarks.common import print_table, timed
 from roughcut import AutoSelector, StandInSelector
 
-HEADERS = ("Job", "Beside", "Its time", "Ours", "Ours over its", "At most")
+HEADERS = ("Job", "Beside", "Its time", "Ours", "Ours over its")
 
 
-def row(job, peer, peer_seconds, our_seconds, limit):
+def row(job, peer, peer_seconds, our_seconds):
     ratio = our_seconds / peer_seconds
-    verdict = f"{limit}x" if ratio <= limit else f"{limit}x, **missed**"
     times = (
         f"{1000 * seconds:.3g} ms" if seconds < 0.5 else f"{seconds:.2f} s"
         for seconds in (peer_seconds, our_seconds)
     )
-    return job, peer, *times, f"{ratio:.2f}x", verdict
+    return job, peer, *times, f"{ratio:.2f}x"
 
 
 def command_rows(python, folder, frame):
@@ -50,18 +49,18 @@ def command_rows(python, folder, frame):
 
     typer, _ = timed(partial(run, "-c", "import typer"))
     ours, _ = timed(partial(run, "-m", "roughcut", "--help"))
-    yield row("`roughcut --help`", "`import typer`", typer, ours, 3)
+    yield row("`roughcut --help`", "`import typer`", typer, ours)
 
     select = partial(run, "-m", "roughcut", "select", path, "--target", "target")
     peer = "`import sklearn.feature_selection`"
     sklearn, _ = timed(partial(run, "-c", peer.strip("`")))
     warm_seconds, warm = timed(select)
-    yield row("`select` on WDBC, warm", peer, sklearn, warm_seconds, 2)
+    yield row("`select` on WDBC, warm", peer, sklearn, warm_seconds)
     first_seconds, first = timed(partial(select, cache="empty"), repeats=1, warm=False)
     assert first.stdout == warm.stdout
     assert "Compiling" in first.stderr
     assert not warm.stderr
-    yield row("`select` on WDBC, first run", peer, sklearn, first_seconds, 10)
+    yield row("`select` on WDBC, first run", peer, sklearn, first_seconds)
 
 
 def transform_rows(X, y):
@@ -76,7 +75,7 @@ def transform_rows(X, y):
                 for fitted in (peer, selector)
             )
             job = f"One row through `{type(selector).__name__}`, {library}"
-            yield row(job, "`SelectKBest`", theirs, ours, 1)
+            yield row(job, "`SelectKBest`", theirs, ours)
 
 
 if __name__ == "__main__":

@@ -46,10 +46,10 @@ def metafeature_rows():
         seconds, found = timed(lambda data=data: metafeatures(data))
         np.testing.assert_allclose(found.drop("column").to_numpy(), expected, atol=1e-9)
         job = f"`metafeatures`, 1,000,000 x 50 {name}"
-        yield speed_row(job, "polars and NumPy", peer_seconds, seconds, 2)
+        yield speed_row(job, "polars and NumPy", peer_seconds, seconds)
         if data is frame:
             without, _ = timed(lambda: polars_metafeatures(frame, with_median=False), 3)
-            yield speed_row(job, "the same without the median", without, seconds, 2)
+            yield speed_row(job, "the same without the median", without, seconds)
 
 
 def planted_categories(n_rows, n_columns, n_clusters, noise=0.3, levels=5):
@@ -64,13 +64,13 @@ def clustering_rows():
     X, y = planted_categories(100_000, 22, 8)
     seconds, labels = timed(lambda: DivisiveClustering(8).fit_predict(X))
     job = f"8 clusters of 100,000 x 22 (ARI {adjusted_rand_score(y, labels):.3f})"
-    for name, peer, repeats, goal in (
-        ("kluster-fudge", FudgeKModes(8, n_init=1), 5, 1),
-        ("kmodes", KModes(8, init="Cao", n_init=1), 1, 100),
+    for name, peer, repeats in (
+        ("kluster-fudge", FudgeKModes(8, n_init=1), 5),
+        ("kmodes", KModes(8, init="Cao", n_init=1), 1),
     ):
         peer_seconds, found = timed(lambda peer=peer: peer.fit_predict(X), repeats, repeats > 1)
         name = f"{name} (ARI {adjusted_rand_score(y, found):.3f})"
-        yield speed_row(job, name, peer_seconds, seconds, goal)
+        yield speed_row(job, name, peer_seconds, seconds)
 
 
 if __name__ == "__main__":

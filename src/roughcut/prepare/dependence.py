@@ -76,7 +76,7 @@ def _subjects(table: MemoryTable, columns: Integers) -> Iterator[tuple[Integers,
     for key in _keys(table, columns):
         values = table.values([key], probe)[0]
         order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-        opens = np.diff(values[order], prepend=np.nan) != 0
+        opens = np.append(True, values[order[1:]] != values[order[:-1]])[: order.size]
         if not 2 * _LEAST_UNITS < opens.sum() + _LEAST_UNITS < order.size:
             continue
         rows, places = probe[order], place_in_stratum(np.cumsum(opens))
@@ -116,7 +116,8 @@ def _near_copies(table: MemoryTable, columns: Integers) -> Iterator[tuple[Intege
     """Look for a jump in the distances from a row to its nearest others."""
     n_rows, numbers = table.n_rows, columns[~table.schema.nominal[columns]]
     probes = np.random.default_rng(0).choice(n_rows, min(_N_PROBES, n_rows), replace=False)
-    n_values = (np.diff(np.sort(table.values(numbers, probes)), axis=1) > 0).sum(axis=1)
+    ordered = np.sort(table.values(numbers, probes))
+    n_values = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     numbers = _spread(numbers[n_values >= _LEAST_UNITS], _MOST_DIMENSIONS)
     if numbers.size < 3:
         return
@@ -185,8 +186,9 @@ def _is_series(table: MemoryTable, columns: Integers, order: Integers) -> bool:
     mates, strangers = (Pairs(order[at], order[at + step]) for step in (1, lag))
     if not (target := _target_likeness(table, mates, strangers)):
         return False
-    steps = np.diff(table.values(columns, _spread(order, _MOST_PAIRS)), axis=1)
-    unsorted = columns[(steps > 0).any(axis=1) & (steps < 0).any(axis=1)]
+    values = table.values(columns, _spread(order, _MOST_PAIRS))
+    before, after = values[:, :-1], values[:, 1:]
+    unsorted = columns[(before < after).any(axis=1) & (before > after).any(axis=1)]
     # Where classes come in runs, so does every column that is informative about them.
     classes = table.classes()
     alike = ((x, classes[x.first] == classes[x.second]) for x in (mates, strangers))
