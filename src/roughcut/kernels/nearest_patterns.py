@@ -31,8 +31,8 @@ def _measure(lows: Integers, highs: Integers, run: int, probe: Integers, n_lines
         total = total + (max(load(lows, position), own) - min(load(highs, position), own))
     for axis in range(n_lines, n_axes):
         own, position = load(probe, axis * LANES), (run * n_axes + axis) * LANES
-        gap = max(load(lows, position), own) - min(load(highs, position), own)
-        total = total + min(gap, one) * load(probe, (n_axes + axis) * LANES)
+        apart = max(load(lows, position), own) - min(load(highs, position), own)
+        total = total + min(apart, one) * load(probe, (n_axes + axis) * LANES)
     return total
 
 

@@ -33,8 +33,8 @@ def measure_distances(
         own = spread(places[column, query])
         weight, cap = spread(metric[column, 0]), spread(metric[column, 1])
         for row in range(0, groups.size, LANES):
-            gap = load(places, column * groups.size + row) - own
-            store(distances, row, load(distances, row) + weight * min(gap * gap, cap))
+            apart = load(places, column * groups.size + row) - own
+            store(distances, row, load(distances, row) + weight * min(apart * apart, cap))
     first = second = barred
     for row in range(0, groups.size, LANES):
         distance = load(distances, row)
@@ -131,8 +131,8 @@ def vote_with_candidates(
             w1 = w2 = w3 = w4 = o1 = o2 = o3 = o4 = zero
             for pick in range(count):
                 if block < n_blocks:
-                    gap = load(candidates, (block * n_rows + found[number, pick]) * LANES) - own
-                    near = max(one - min(gap * gap, cap), floor)
+                    apart = load(candidates, (block * n_rows + found[number, pick]) * LANES) - own
+                    near = max(one - min(apart * apart, cap), floor)
                 else:
                     near = max(one - spread(nearness[number, pick, 1]) * cap, floor)
                 mass, outcome = spread(masses[pick]), spread(masses[pick] * outcomes[pick])

@@ -58,13 +58,15 @@ def descend(
             least, most, child, end = 1 << 62, 0, start, stop
             while child < end:
                 after = _first_above(codes, child + 1, end, codes[child])
-                gap = int(codes[child] != wanted if nominal[level] else abs(codes[child] - wanted))
+                apart = int(
+                    codes[child] != wanted if nominal[level] else abs(codes[child] - wanted)
+                )
                 rows = before[after] - before[child] - (child <= held < after)
-                better = rows > 0 and (gap < least or (gap == least and rows > most))
+                better = rows > 0 and (apart < least or (apart == least and rows > most))
                 if better and (
                     bar < 0 or _rows_of(tally, bar, child, after, held, held_label) < rows
                 ):
-                    least, most, start, stop = gap, rows, child, after
+                    least, most, start, stop = apart, rows, child, after
                 child = after
             path[level, 0], path[level, 1] = start, stop
         best, most, strength = -1, 0, 0

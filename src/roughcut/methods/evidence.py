@@ -94,7 +94,7 @@ class Evidence:
         return self._pairs.notes if self._pairs else []
 
     def verdicts(self, problem: Problem, path: Path, measure: str) -> list[Verdict]:
-        """Judge every column. ``measure`` words a kept column's score, as in "{:.3g} bits"."""
+        """Give each column a verdict. ``measure`` words a kept column's score, as in "{:.3g} bits"."""
         limited = len(path.kept) == problem.n_features
         over_limit = self.uncovered & limited if path.kept else self.relevant
 

@@ -42,21 +42,21 @@ class Wording:
     def condition(self, column: int, codes: Flags) -> str:
         """Say that a column has one of these codes."""
         name = str(self.name(column)) if self._schema.named else f"x{self.name(column)}"
-        values, gap, has_missing = codes[:-2], codes[-2], self._bins.has_missing[column]
+        values, with_missing, has_missing = codes[:-2], codes[-2], self._bins.has_missing[column]
         nominal = self._bins.nominal[column]
-        if not values.any() and gap and has_missing:
+        if not values.any() and with_missing and has_missing:
             return f"{name} is missing"
-        if values.all() and not gap:
+        if values.all() and not with_missing:
             return f"{name} is not missing"
         if nominal and codes[-1] and not (values.size == 2 and values.sum() == 1):
             text = f"{name} {self._listed(column, ~values, '!=', 'not in')}"
-            return f"{text} and {name} is not missing" if has_missing and not gap else text
+            return f"{text} and {name} is not missing" if has_missing and not with_missing else text
         if nominal:
             parts = [f"{name} {self._listed(column, values, '=', 'in')}"]
         else:
             edges = np.flatnonzero(np.diff(values, prepend=False, append=False)).reshape(-1, 2)
             parts = [self._range(column, name, *run) for run in edges.tolist()]
-        parts += [f"{name} is missing"] if gap and has_missing else []
+        parts += [f"{name} is missing"] if with_missing and has_missing else []
         return parts[0] if len(parts) == 1 else f"({' or '.join(parts)})"
 
     def _listed(self, column: int, values: Flags, one: str, several: str) -> str:

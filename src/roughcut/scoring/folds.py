@@ -1,4 +1,4 @@
-"""Splits rows into folds and resamples, so that no row is judged by its own group or copy."""
+"""Splits rows into folds and resamples, so that no row is predicted from its own group or copy."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -21,7 +21,7 @@ _FEW_UNITS = 200
 
 
 class Fold(NamedTuple):
-    """Rows to learn from, and rows to be judged on."""
+    """Rows to learn from, and rows to be scored on."""
 
     train: Integers
     test: Integers
@@ -112,7 +112,7 @@ class Units(NamedTuple):
 
 
 def time_folds(times: Floats, n_folds: int) -> list[Fold]:
-    """Judge each stretch of time on all that came before it. Equal times are never split."""
+    """Predict each stretch of time from all that came before it. Equal times are never split."""
     if (missing := np.flatnonzero(np.isnan(times))).size:
         raise InputError(f"The time is missing in {missing.size:,} row(s); fill or drop them.")
     distinct, moment = np.unique(times, return_inverse=True)

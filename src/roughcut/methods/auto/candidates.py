@@ -33,7 +33,7 @@ class Candidate(NamedTuple):
     @property
     def gain(self) -> float:
         """Say what it is worth. A weak true driver may blur the neighbours; that is no fault."""
-        # A linear model cannot see what only a pair tells, so its nought is no vote against one.
+        # A linear model cannot see what only a pair holds, so its nought is no vote against one.
         straight = self.straight if len(self.columns) == 1 else max(self.straight, self.curved)
         return (straight + self.curved) / 4 + max(self.near, 0) / 2
 

@@ -94,16 +94,22 @@ class InformativeSplitter:
 def _questions_on(coded: CodedTable, column: int, codes: list[int]) -> list[Question]:
     """Ask for each value, and for each threshold of an ordered column, with NaNs on either side."""
     bins = coded.bins
-    gap = int(bins.n_bins[column])
+    missing_code = int(bins.n_bins[column])
     if len(codes) == 2 and bins.nominal[column] and coded.n_levels[column] == 2:
         return [Question(column, 0, 0)]
     questions = []
     if not bins.nominal[column]:
-        questions += [Question(column, 0, code) for code in codes if code < gap - 1]
-        if gap in codes:
-            questions += [Question(column, code, gap - 1) for code in codes if 0 < code < gap]
-    single = bins.nominal[column] or (bins.exact[column] and gap > 2)
-    return questions + [Question(column, code, code) for code in codes if single or code == gap]
+        questions += [Question(column, 0, code) for code in codes if code < missing_code - 1]
+        if missing_code in codes:
+            questions += [
+                Question(column, code, missing_code - 1)
+                for code in codes
+                if 0 < code < missing_code
+            ]
+    single = bins.nominal[column] or (bins.exact[column] and missing_code > 2)
+    return questions + [
+        Question(column, code, code) for code in codes if single or code == missing_code
+    ]
 
 
 def _pack(masks: list[Flags]) -> Integers:

@@ -78,7 +78,7 @@ def _level_weights(intervals: Intervals) -> Floats:
     if intervals.rule.beat_chance:
         # About one in twenty of the columns let in may be noise.
         weights *= discoveries(information.p_value, bonferroni(weights.size))
-    if not weights.any():  # columns may still tell together, but only a few can be searched so
+    if not weights.any():  # columns may still matter together, but only a few can be searched so
         weights[np.argsort(information.p_value, kind="stable")[:_BLIND_LEVELS]] = 1
     return weights
 

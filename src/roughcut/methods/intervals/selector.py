@@ -43,7 +43,7 @@ class IntervalSelector(Selector):
         Run the reduction loop: lower ``phi`` until the kept columns lose at most this much
         held-out accuracy (0.01 is one point) against all columns. ``n_features`` overrides it.
     search : {"nearest", "greedy"}, default="nearest"
-        The search of the ``PatternClassifier`` that judges in that loop.
+        The search of the ``PatternClassifier`` that scores in that loop.
     n_bins : int, dict or None, default=10
         Intervals for every column, or by column name (10 for the others); None grows with the
         rows. Each category has its own interval, and so have missing values.

@@ -40,7 +40,7 @@ class RoughSearch(Criterion):
 class WhileSignificant(Criterion):
     """Lets a rough search choose only among the columns that are significant.
 
-    Rough measures cannot judge that themselves: any column, noise most of all, tells more rows
+    Rough measures cannot test that themselves: any column, noise most of all, tells more rows
     apart. So counts decide, given all kept columns while their cells are well filled, and given
     each one of them after that.
     """
@@ -80,7 +80,7 @@ class WhileSignificant(Criterion):
         return self._search.add(column)
 
     def verdicts(self, problem: Problem, path: Path, measure: str) -> list[Verdict]:
-        """Judge every column against the kept ones, which may be fewer than were added."""
+        """Compare every column with the kept ones, which may be fewer than were added."""
         evidence = self.evidence
         if path.kept and path.kept != self._added:
             evidence = Evidence(evidence.coded)
@@ -118,7 +118,7 @@ def too_few_rows(problem: Problem) -> list[str]:
 
 
 def reduct_verdicts(problem: Problem, path: Path, alone: Floats, measure: str) -> list[Verdict]:
-    """Judge every column of a search that did not test against chance."""
+    """Give the verdicts of a search that did not test significance."""
     scores = dict(zip(path.kept, path.scores, strict=True))
     limited = len(path.kept) == problem.n_features
     if limited:

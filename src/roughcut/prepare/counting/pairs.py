@@ -35,11 +35,11 @@ class PairSearch(NamedTuple):
 
 
 def find_pairs(coded: Counts, columns: Integers) -> PairSearch:
-    """Find pairs that tell about the class only together, as in XOR.
+    """Find pairs that are informative about the class only together, as in XOR.
 
     ``columns`` come most promising first; those past the budget are left out.
     """
-    # A column with so many levels leaves the cells of its pairs too thin to judge.
+    # A column with so many levels leaves the cells of its pairs too thin to test.
     columns = columns[coded.n_levels[columns] <= MOST_SET_LEVELS]
     sets = np.cumsum(coded.n_levels[columns] - 1)
     affordable = sets**2 / 2 * max(coded.n_rows, 1000 * coded.class_sizes.size) <= PAIR_BUDGET
