@@ -25,7 +25,7 @@ def score_statistic(design, terms, y, probabilities):
 
 
 def dummies_or_powers(column):
-    """Return rows x terms: a label's dummies, or a number, its rank's powers and its missingness."""
+    """Return a label's dummies, or a number, its rank's powers and its missingness."""
     if column.dtype == "category":
         column = column.cat.codes
     elif not (pd.api.types.is_float_dtype(column) or column.dtype.kind == "M"):

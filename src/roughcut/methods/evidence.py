@@ -1,4 +1,4 @@
-"""What counts say about each column beside the kept ones, and the verdicts that follow."""
+"""Each column's information beside the kept ones, and the verdicts that follow."""
 
 from functools import cache
 
@@ -75,7 +75,7 @@ class Evidence:
         return given
 
     def next_pair(self, candidates: Integers) -> list[int]:
-        """Return a pair with a member that says nothing alone, less a member already kept."""
+        """Return a pair with a member that is uninformative alone, less a member already kept."""
         if self.settled:
             return []
         if self._pairs is None:
@@ -94,13 +94,13 @@ class Evidence:
         return self._pairs.notes if self._pairs else []
 
     def verdicts(self, problem: Problem, path: Path, measure: str) -> list[Verdict]:
-        """Give each column a verdict. ``measure`` words a kept column's score, as in "{:.3g} bits"."""
+        """Give the verdicts. ``measure`` words a kept column's score, as in "{:.3g} bits"."""
         limited = len(path.kept) == problem.n_features
         over_limit = self.uncovered & limited if path.kept else self.relevant
 
         @cache  # the many columns of a short table share a few scores
         def irrelevant(bits: float) -> Verdict:
-            note = f"Its {bits:.2g} bits about the target are no more than chance gives."
+            note = f"Its {bits:.2g} bits about the target are not significant."
             return Verdict(Reason.IRRELEVANT, note, bits)
 
         verdicts = list(map(irrelevant, self.alone.bits.tolist()))

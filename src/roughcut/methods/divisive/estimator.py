@@ -368,7 +368,7 @@ class DivisiveClustering(ClusterMixin, TableEstimator):
             if size == MOST_FOUND:
                 return f"It finds at most {MOST_FOUND} clusters by itself; ask for more if needed."
             if size == 1:
-                return "No split explains more than chance would, so all rows form one cluster."
+                return "No split is significant, so all rows form one cluster."
             return f"More than {size} clusters would explain too little more."
         if size < self.n_clusters:
             return (

@@ -107,7 +107,7 @@ class Intervals:
 
     @cached_property
     def information(self) -> Information:
-        """Measure what each column says about the class, and how much of it chance would."""
+        """Measure how informative each column is, and how much of it chance would."""
         columns = np.arange(self.starts.size - 1)
         sums = ClassSums.of_table(self.class_sizes[None], columns.size)
         sums.add(columns, self.counts, np.zeros(len(self.counts), np.int64), self.starts)

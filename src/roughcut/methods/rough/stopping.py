@@ -114,7 +114,7 @@ def too_few_rows(problem: Problem) -> list[str]:
     n_rows = problem.table.n_rows
     if n_rows >= LEAST_TESTED_ROWS:
         return []
-    return [f"{n_rows} rows are too few to test against chance; the kept columns may be noise."]
+    return [f"{n_rows} rows are too few to test significance; the kept columns may be noise."]
 
 
 def reduct_verdicts(problem: Problem, path: Path, alone: Floats, measure: str) -> list[Verdict]:

@@ -175,7 +175,7 @@ class CodedTable:
         return Cells(*map(np.concatenate, zip(*parts, strict=True)))
 
     def information(self, given: Sequence[int] | Partition = ()) -> Information:
-        """Measure what each column says about the class, once ``given`` is known."""
+        """Measure each column's information about the class, once ``given`` is known."""
         strata = given if isinstance(given, Partition) else self.partition(given)
         n_classes, n_columns = self.classes.size, self.n_levels.size
         most_cells = max(self.n_rows, _FEW_CELLS)
