@@ -64,12 +64,17 @@ class Browser:
         assert "error" not in answer, answer
         return answer["result"]
 
-    def open(self, path, width=1200):
+    def open(self, path, width=1200, **media):
+        features = [{"name": x.replace("_", "-"), "value": value} for x, value in media.items()]
+        self.call("Emulation.setEmulatedMedia", features=features)
         size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         self.events.clear()
         self.call("Page.navigate", url=path.as_uri())
-        while not self.reported("Page.loadEventFired"):
+        self.wait_for("Page.loadEventFired")
+
+    def wait_for(self, method, **wanted):
+        while not any(wanted.items() <= x.items() for x in self.reported(method)):
             self._receive()
 
     def reported(self, *methods):

@@ -1,11 +1,14 @@
 """The pages work in a real browser, offline, whatever the columns are called."""
 
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from sklearn.naive_bayes import GaussianNB
 
-from roughcut import DivisiveClustering, InformationSelector, compare
+from roughcut import DivisiveClustering, InformationSelector, compare, read_table
 from tests.browser import CHROMIUM, Browser
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, which .ci/run installs")
@@ -18,6 +21,7 @@ NAMES = [
     "W" * 200,
     '"><img src=x>',
 ]
+BASE = '<base href="about:srcdoc">'
 VALUES = ["</script><b>bold</b>", "{{ 7 * 7 }}", "東京&amp;"]
 
 
@@ -32,6 +36,7 @@ def pages(tmp_path_factory):
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("pages")
     odd = pd.DataFrame({name: rng.choice(VALUES, 200) for name in NAMES})
     noise = pd.DataFrame(rng.normal(size=(200, 120))).add_prefix("noise")
+    noise["noise1"] = noise["noise0"] + noise["noise1"] / 10
     y = odd[NAMES[0]].where(rng.random(200) < 0.8, VALUES[0]).rename("</title><i>")
     selector = InformationSelector(keep=NAMES)
     report = selector.fit(pd.concat([odd, noise], axis=1), y).report(folder / "selection.html")
@@ -92,13 +97,56 @@ def test_the_table_sorts_searches_pages_and_prints_whole(browser, pages):
     for name in NAMES:
         browser.type("#search", name)
         assert column(2) == [name]
+    browser.click("#columns th:nth-child(2) button")
+    browser.type("#search", "noise1")
+    assert column(2)[:2] == ["noise1", "noise119"]
     browser.type("#search", "no such thing")
     assert browser.texts("#shown") == ["No column matches."]
     assert_quiet(browser, pages / "selection.html")
 
 
+def test_the_download_holds_every_row(browser, pages, tmp_path):
+    browser.open(pages / "selection.html")
+    browser.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path))
+    browser.type("#search", "noise7")
+    browser.click("a[download$='.csv']")
+    browser.wait_for("Page.downloadProgress", state="completed")
+    names = read_table(tmp_path / "reasons.csv")["column"].to_list()
+    assert (names[:6], len(names)) == (NAMES, 126)
+
+
+def colours(browser, *selectors):
+    """Return the colour on the screen at the middle of each element."""
+    boxes = browser.evaluate(
+        f"{list(selectors)!r}.map(x => document.querySelector(x).getBoundingClientRect().toJSON())"
+    )
+    picture = imread(BytesIO(browser.screenshot(int(max(x["bottom"] for x in boxes)) + 1)))
+    return [picture[int(x["y"] + x["height"] / 2), int(x["x"] + x["width"] / 2), :3] for x in boxes]
+
+
+@pytest.mark.parametrize("forced", ["none", "active"])
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_charts_show_in_each_theme(browser, pages, scheme, forced):
+    browser.open(pages / "selection.html", prefers_color_scheme=scheme, forced_colors=forced)
+    paper, *marks = colours(browser, ".brand", ".plot circle", ".bar i", ".heat i", ".key i")
+    assert (paper.mean() < 0.2) == (scheme == "dark")
+    assert min(np.abs(mark - paper).max() for mark in marks) > 0.5
+
+
+def test_every_figure_can_be_reached_by_keyboard(browser, pages):
+    browser.open(pages / "selection.html")
+    for section in ("curve", "kept", "groups"):
+        table = f"#{section} details :is(table, dl)"
+        assert browser.texts(table)[0] == ""
+        browser.evaluate(f"document.querySelector('#{section} summary').focus()")
+        browser.call("Input.dispatchKeyEvent", type="char", text="\r", key="Enter")
+        assert any(map(str.isdigit, browser.texts(table)[0]))
+    links = browser.evaluate("[...document.querySelectorAll('nav a')].map(x => x.hash.slice(1))")
+    assert links == browser.evaluate("[...document.querySelectorAll('section')].map(x => x.id)")
+
+
 def test_the_notebook_view_is_the_same_page_in_a_frame(browser, pages):
     browser.open(pages / "notebook.html")
     page = (pages / "selection.html").read_text("utf-8")
-    assert browser.evaluate("document.querySelector('iframe').srcdoc") == page
+    assert browser.evaluate("document.querySelector('iframe').srcdoc").replace(BASE, "") == page
     assert_quiet(browser, pages / "notebook.html")

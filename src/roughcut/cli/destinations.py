@@ -1,4 +1,4 @@
-"""``--report`` and ``--save``, and the stand-ins that go with them."""
+"""``--report``, ``--reasons`` and ``--save``, and the stand-ins that go with them."""
 
 import shlex
 from collections.abc import Sequence
@@ -13,15 +13,23 @@ from roughcut.files.options import ReadOptions
 from roughcut.files.record import Record
 from roughcut.sources.cells.options import names_in
 lazy from roughcut.deploy.file_form import form_of
-lazy from roughcut.files.write import check_destination
+lazy from roughcut.files.write import check_destination, check_table_destination, write_table
+lazy from roughcut.methods.relevance.table import relevance_by_name
 lazy from roughcut.methods.stand_ins.selector import StandInSelector
 lazy from roughcut.report.pages import SelectionReport
+lazy from roughcut.report.reasons import reasons_table
 lazy from roughcut.results.comparison import Stability
 lazy from roughcut.results.dossier import Origin
 lazy from roughcut.results.stand_ins import MOST_SHOWN
 
 ReportPath = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report to show.")
+]
+ReasonsPath = Annotated[
+    Path | None,
+    typer.Option(
+        "--reasons", metavar="FILE.csv|.xlsx", help="Write each column's reason as a spreadsheet."
+    ),
 ]
 SavePath = Annotated[
     Path | None,
@@ -51,18 +59,35 @@ def as_command(origin: Origin, context: typer.Context, *records: Record) -> Orig
     )
 
 
-def write_selection_report(
+def check_reasons_path(path: Path | None, file: Path, *others: Path | None) -> None:
+    """Refuse, before any work is done, a path that is no place for the table of reasons."""
+    if path is None:
+        return
+    check_table_destination(path, [file])
+    if path.resolve() in (other.resolve() for other in others if other):
+        raise InputError(f"--reasons and another option both name {str(path)!r}; choose two files.")
+
+
+def write_evidence(
     selector: Any,
-    path: Path,
+    report: Path | None,
+    reasons: Path | None,
     context: typer.Context,
     record: Record,
     stability: Stability | None = None,
 ) -> None:
-    """Write a fitted selector's page."""
-
-    dossier = selector.report().dossier
-    origin = as_command(dossier.origin, context, record)
-    SelectionReport(replace(dossier, origin=origin, stability=stability)).save(path)
+    """Write a fitted selector's page and its table of reasons, where they were asked for."""
+    result, page = selector.result_, None
+    if report:
+        dossier, candidates = selector.report().dossier, set(result.schema.names)
+        # The page gives one total of columns, and the target is not among them.
+        record = replace(record, kinds={x: y for x, y in record.kinds.items() if x in candidates})
+        origin = as_command(dossier.origin, context, record)
+        page = SelectionReport(replace(dossier, origin=origin, stability=stability)).save(report)
+    if reasons and page:
+        write_table(page.reasons, reasons)
+    elif reasons:
+        write_table(reasons_table(result, relevance_by_name(result, selector._excerpt)), reasons)
 
 
 def check_save_path(path: Path | None, file: Path, output: Path | None) -> None:

@@ -7,13 +7,15 @@ import typer
 from roughcut.cli import options
 from roughcut.cli.destinations import (
     FailTogether,
+    ReasonsPath,
     ReportPath,
     SavePath,
+    check_reasons_path,
     check_report_path,
     check_save_path,
     save_selector,
     with_stand_ins,
-    write_selection_report,
+    write_evidence,
 )
 from roughcut.cli.methods import Settings, with_settings
 from roughcut.cli.reading import show_reading, takes_read_options
@@ -50,6 +52,7 @@ def group(
     raw_cells: options.RawCells = False,
     save: SavePath = None,
     report: ReportPath = None,
+    reasons: ReasonsPath = None,
     scheduler: options.Scheduler = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
@@ -62,6 +65,7 @@ def group(
         check_table_destination(output, [file])
     check_save_path(save, file, output)
     check_report_path(report, [file])
+    check_reasons_path(reasons, file, output, save)
     with working() as warnings:
         reading = open_table(file, how, scheduler)
         columns = list(reading.record.kinds)
@@ -83,8 +87,7 @@ def group(
             write_table(rows, output, raw_cells=raw_cells)
         if save:
             save_selector(selector, reading, how, save)
-        if report:
-            write_selection_report(selector, report, context, reading.record)
+        write_evidence(selector, report, reasons, context, reading.record)
     if as_json:
         groups = {"groups": [found._asdict() for found in groups_of(result)]}
         added = {"file": reading.record.summary(), "warnings": warnings}

@@ -8,13 +8,15 @@ import roughcut
 from roughcut.cli import options
 from roughcut.cli.destinations import (
     FailTogether,
+    ReasonsPath,
     ReportPath,
     SavePath,
+    check_reasons_path,
     check_report_path,
     check_save_path,
     save_selector,
     with_stand_ins,
-    write_selection_report,
+    write_evidence,
 )
 from roughcut.cli.methods import METHODS, WITHOUT_TARGET, make_selector
 from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
@@ -101,6 +103,7 @@ def select(
     raw_cells: options.RawCells = False,
     save: SavePath = None,
     report: ReportPath = None,
+    reasons: ReasonsPath = None,
     stability: Annotated[
         bool, typer.Option("--stability", help="Count how often each column is chosen again.")
     ] = False,
@@ -121,6 +124,7 @@ def select(
         check_table_destination(output, [file])
     check_save_path(save, file, output)
     check_report_path(report, [file])
+    check_reasons_path(reasons, file, output, save)
     with working(hold=not as_json) as warnings:
         reading = open_table(file, how, scheduler)
         reading = in_memory(reading, "--stability") if stability else reading
@@ -165,8 +169,7 @@ def select(
             write_table(rows, output, raw_cells=raw_cells)
         if save:
             save_selector(selector, reading, how, save)
-        if report:
-            write_selection_report(selector, report, context, reading.record, steadiness)
+        write_evidence(selector, report, reasons, context, reading.record, steadiness)
     if as_json:
         added = {"stability": steadiness.summary()} if steadiness else {}
         print_json(

@@ -18,6 +18,7 @@ _MOST_CHECKED, _MOST_PAIRED, _MOST_CLASSES = 20, 4, 20
 _LEAST_ROWS, _ROWS_PER_CELL = 30, 3
 # A mark on at least this share a of a class is a leak if under _STRAY x a² of other rows have it.
 _LEAST_MARKED, _STRAY = 0.3, 0.02
+GIVES_AWAY = "nearly gives the target away"
 _ARITHMETIC = {"difference": np.subtract, "ratio": np.divide, "sum": np.add, "product": np.multiply}
 
 
@@ -38,7 +39,7 @@ def find_leaks(table: MemoryTable, columns: list[int]) -> list[Leak]:
     for column in columns[:_MOST_CHECKED]:
         values = table.values([column])[0]
         if why := next(check.causes(values, schema.nominal[column], alone), None):
-            opening = f"Column {schema.names[column]!r} alone nearly gives the target away: {why}."
+            opening = f"Column {schema.names[column]!r} alone {GIVES_AWAY}: {why}."
             leaks.append(Leak([column], f"{opening} If it is {_advice(table, [column])}"))
     numbers = [j for j in columns if schema.kinds[j] in (Kind.NUMBER, Kind.DATE)][:_MOST_PAIRED]
     for pair in () if leaks else map(list, combinations(numbers, 2)):
@@ -48,7 +49,7 @@ def find_leaks(table: MemoryTable, columns: list[int]) -> list[Leak]:
                 values = operation(*table.values(pair))
             if next(check.causes(values, False, _PAIR_LEAK), None):
                 first, second = (schema.names[column] for column in pair)
-                opening = f"The {name} of {first!r} and {second!r} nearly gives the target away."
+                opening = f"The {name} of {first!r} and {second!r} {GIVES_AWAY}."
                 return [Leak(pair, f"{opening} If either is {_advice(table, pair)}")]
     return leaks
 

@@ -1,40 +1,112 @@
-"""The target by the categories or ranges of a column."""
+"""The target by the categories or ranges of a column, and of two that act together."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, islice, pairwise
+from math import comb
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
-from roughcut.arrays import Flags, Floats
+from roughcut.arrays import Flags, Floats, Integers
+from roughcut.measures.significance import bonferroni
+from roughcut.measures.survival import RiskSets
 from roughcut.prepare.bins import fit_bins
 from roughcut.report.words import format_number
-from roughcut.results.dossier import Breakdown, Level
+from roughcut.results.dossier import Breakdown, Level, Pair
 from roughcut.table.privacy import LEAST_ROWS
-from roughcut.table.schema import Kind
-from roughcut.table.table import TARGET, WEIGHT, MemoryTable
+from roughcut.table.schema import SURVIVAL, Kind
+from roughcut.table.table import TARGET, MemoryTable
 
 _N_RANGES = 6
 _MOST_CATEGORIES = 8
 _MOST_CLASSES = 7
+_MOST_PAIRS = 6
+# With fewer rows, a pair's numbers are cut in halves, and not in quarters.
+_ROWS_FOR_QUARTERS = 200
+
+
+class _Coded(NamedTuple):
+    labels: list[str]
+    codes: Integers
 
 
 def break_down(table: MemoryTable, columns: list[int]) -> Breakdown:
     """Average the target within each level of each column, if that has enough rows."""
-    weight = table.values([WEIGHT])[0] if table.has(WEIGHT) else np.ones(table.n_rows)
+    assert table.target is not None
+    weight = exposure = table.row_weights()
     classes, outcomes = _outcomes(table, weight)
+    if table.target.task == SURVIVAL:
+        risks = RiskSets(outcomes[0], weight)
+        exposure = risks.at(np.zeros(table.n_rows)).expected + 1e-12 * weight
+        outcomes = (risks.events / exposure)[None]
 
-    def level(label: str, rows: Flags) -> Level:
-        mass = weight[rows].sum()
-        figures = outcomes[:, rows] @ (weight[rows] / mass)
-        return Level(label, float(mass / weight.sum()), figures.tolist())
+    def figures(rows: Flags) -> list[float]:
+        if rows.sum() < LEAST_ROWS or not (mass := exposure[rows].sum()):
+            return []
+        return (outcomes[:, rows] @ (exposure[rows] / mass)).tolist()
 
+    names = table.schema.names
     levels = {
-        table.schema.names[column]: [
-            level(*x) for x in _levels(table, column) if x[1].sum() >= LEAST_ROWS
+        names[column]: [
+            Level(label, float(weight[rows].sum() / weight.sum()), found)
+            for label, rows in _levels(table, column, _N_RANGES)
+            if (found := figures(rows))
         ]
         for column in columns
     }
-    return Breakdown(classes, level("", weight > 0).figures, levels)
+    coded, pairs = [_coded(table, column) for column in columns], []
+    for a, b, figure in islice(_interactions(coded, outcomes, exposure), _MOST_PAIRS):
+        down, across = coded[a], coded[b]
+        cells = [
+            [figures((down.codes == i) & (across.codes == j)) for j in range(len(across.labels))]
+            for i in range(len(down.labels))
+        ]
+        shown = [[x[figure] if x else None for x in row] for row in cells]
+        both = names[columns[a]], names[columns[b]]
+        pairs.append(Pair(both, (down.labels, across.labels), figure, shown))
+    return Breakdown(classes, (outcomes @ (exposure / exposure.sum())).tolist(), levels, pairs)
+
+
+def _coded(table: MemoryTable, column: int) -> _Coded:
+    """Number a column's coarse levels. The rows of a level that is too small come last."""
+    n_ranges = 4 if table.n_rows >= _ROWS_FOR_QUARTERS else 2
+    levels = {x: rows for x, rows in _levels(table, column, n_ranges) if rows.sum() >= LEAST_ROWS}
+    return _Coded(list(levels), np.argmax([*levels.values(), np.full(table.n_rows, True)], axis=0))
+
+
+def _interactions(
+    coded: list[_Coded], outcomes: Floats, weight: Floats
+) -> Iterator[tuple[int, int, int]]:
+    """Yield pairs that add more together than one of them shows alone, and for which outcome."""
+    weight = weight / weight.sum()
+    centred = outcomes - (outcomes @ weight)[:, None]
+    centred /= np.abs(centred).max(axis=1, keepdims=True) + 1e-300  # or squares might overflow
+    terms = centred * weight
+    noise = np.square(terms).sum(axis=1) + 1e-300
+
+    def chi_square(codes: Integers) -> Floats:
+        sums = np.array([np.bincount(codes, x) for x in terms])
+        return (sums**2 / np.bincount(codes, weight).clip(1e-300)).sum(axis=1) / noise
+
+    alone, found = [chi_square(x.codes) for x in coded], []
+    alpha = bonferroni(comb(len(coded), 2) * len(outcomes))
+    for a, b in combinations(range(len(coded)), 2):
+        freedom = [max(len(coded[x].labels) - 1, 0) for x in (a, b)]
+        joint = chi_square(coded[a].codes * (len(coded[b].labels) + 1) + coded[b].codes)
+        gains, both = joint - alone[a] - alone[b], freedom[0] * freedom[1]
+        figure = int(gains.argmax())
+        weaker, flatter = min((alone[x].sum() - freedom[x == b] * gains.size, x) for x in (a, b))
+        excess = gains.sum() - both * gains.size
+        # Where one of them is flat, its own levels add to what chance gives the pair.
+        p_value = chdtrc(both + max(freedom), max(gains[figure], 0))
+        if both and excess > weaker and p_value < alpha:
+            found.append((-excess, a, b, figure, flatter))
+    explained: set[int] = set()
+    for _, a, b, figure, flatter in sorted(found):
+        if flatter not in explained:
+            explained |= {a, b}
+            yield a, b, figure
 
 
 def _outcomes(table: MemoryTable, weight: Floats) -> tuple[list[str], Floats]:
@@ -53,7 +125,7 @@ def _outcomes(table: MemoryTable, weight: Floats) -> tuple[list[str], Floats]:
     return [*names, rest], np.vstack([outcomes, 1 - outcomes.sum(axis=0)])
 
 
-def _levels(table: MemoryTable, column: int) -> Iterator[tuple[str, Flags]]:
+def _levels(table: MemoryTable, column: int, n_ranges: int) -> Iterator[tuple[str, Flags]]:
     values, labels = table.values([column])[0], table.schema.labels.get(column)
     present, kind = ~np.isnan(values), table.schema.kinds[column]
     distinct, counts = np.unique(values[present], return_counts=True)
@@ -73,7 +145,7 @@ def _levels(table: MemoryTable, column: int) -> Iterator[tuple[str, Flags]]:
         yield from zip(spell(shown), values == shown[:, None], strict=True)
         yield f"({distinct.size - shown.size:,} others)", present & ~np.isin(values, shown)
     else:
-        cuts = fit_bins(table, [column], "frequency", _N_RANGES).cut_points(0)
+        cuts = fit_bins(table, [column], "frequency", n_ranges).cut_points(0)
         starts = distinct[np.searchsorted(distinct, cuts)]
         words = spell(starts)
         between = [f"{low} to < {high}" for low, high in pairwise(words)]

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from roughcut.measures.significance import bonferroni
 from roughcut.report.terminal import grid, plain
-from roughcut.report.words import count, figure
+from roughcut.report.words import count, figure, score_form
 from roughcut.results.comparison import (
     ALL_COLUMNS,
     BEST,
@@ -225,9 +225,7 @@ def comparison_text(findings: Findings) -> str:
 
 
 def _form(trials: list[Trial]) -> str:
-    """Choose one format for a table's scores, since an error has the target's units."""
-    largest = max(abs(x.score or 0) for x in trials)
-    return ",.0f" if largest >= 1000 else ".2e" if 0 < largest < 0.01 else ".3f"
+    return score_form(*(x.score or 0 for x in trials))
 
 
 def _cells(trial: Trial, metric: str, form: str) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 lazy from matplotlib import pyplot
 lazy from matplotlib.axes import Axes
 lazy from matplotlib.colors import PowerNorm
@@ -19,13 +18,10 @@ _LONGEST_LABEL = 30
 def draw_curve(curve: Curve, ax: Axes | None) -> Figure:
     """Draw scores against the number of columns."""
     figure, ax = _canvas(ax, 6.4, 4)
-    sizes, means, errors = zip(*curve.points, strict=True)
-    ax.errorbar(sizes, means, np.nan_to_num(errors), color=_ACCENT, marker="o", markersize=4)
+    ax.plot(*zip(*curve.points, strict=True), color=_ACCENT, marker="o", markersize=4)
     ax.axvline(curve.n_kept, color=_ACCENT, linestyle=":", label=f"{curve.n_kept} kept")
-    if curve.all_columns:
-        ax.axhline(curve.all_columns.mean, color=_GREY, linestyle="--", label="all usable columns")
-    kind = "Held-out" if curve.nested else "Flattered"
-    ax.set(xlabel="Number of columns", ylabel=f"{kind} {curve.metric}")
+    ax.axhline(curve.all_columns.mean, color=_GREY, linestyle="--", label="all columns")
+    ax.set(xlabel="Number of columns", ylabel=f"Held-out {curve.metric}")
     ax.locator_params("x", integer=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)

@@ -1,25 +1,22 @@
-"""Gathers the evidence for a fitted selector."""
+"""Gathers the evidence for a fitted selector. What the fit measured is not measured again."""
 
 from dataclasses import replace
 from typing import Any
 
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
-from roughcut.methods.base import Selector
 from roughcut.methods.groups.selector import AttributeClustering
 from roughcut.methods.relevance.table import relevance_by_name
-from roughcut.methods.stand_ins.search import find_stand_ins
 from roughcut.prepare.sample import take_excerpt
 from roughcut.prepare.target import with_target
 from roughcut.progress import advance
 from roughcut.report.breakdown import break_down
-from roughcut.report.curve import curve_of_search, measure_curve
-from roughcut.report.groups import map_groups
+from roughcut.report.groups import find_groups, map_groups
 from roughcut.report.origin import origin_of
 from roughcut.report.pages import SelectionReport
+from roughcut.report.scores import measure_scores, scores_of_fit
 from roughcut.results.dossier import Dossier
-from roughcut.results.selection import Selection
-from roughcut.results.stand_ins import MOST_SHOWN
+from roughcut.results.selection import Selection, groups_of
 from roughcut.sources.frames import require_in_memory, split_off
 from roughcut.sources.memory import conform
 from roughcut.table.table import MemoryTable
@@ -32,49 +29,53 @@ _GIVEN_SCALE = 4
 def selection_report(
     selector: Any, table: MemoryTable | None, row_data: str, X: Any, y: Any, groups: Any
 ) -> SelectionReport:
-    """Measure what the report shows: on ``X``, or else on the ``table`` that ``fit`` set aside."""
+    """Measure what the fit did not: on ``X``, or else on the ``table`` that it set aside."""
     result: Selection = selector.result_
-    notes = []
-    if X is not None:
-        table = _read_again(result, X, y, groups)
-        notes.append(f"Scores and charts come from {table.n_rows:,} rows passed to report.")
-    elif table and table.n_rows < result.n_rows:
-        notes.append(
-            f"Scores and charts come from a random sample of {table.n_rows:,} rows; "
-            "a model that learns from all rows may score higher."
-        )
+    table = table if X is None else _read_again(result, X, y, groups)
     method = getattr(selector, "selector_", selector)  # a wrapper's choice is that of its selector
+    scores, notes = scores_of_fit(method, result), []
+    measured = "Charts" if scores or not result.task else "Scores and charts"
+    if table is None:
+        notes.append(
+            f"No rows were at hand, as after loading; report(path, X, y) adds {measured.lower()}."
+        )
+    elif X is not None:
+        notes.append(f"{measured} come from {table.n_rows:,} rows passed to report.")
+    elif table.n_rows < result.n_rows:
+        notes.append(f"{measured} come from a random sample of {table.n_rows:,} rows.")
+    if table and table.target and not scores:
+        try:
+            scores = measure_scores(method, result, table)
+        except InputError as error:
+            notes.append(f"There is no held-out score. {error}")
+    holdout, curve = scores or (None, None)
+    advance("Describing columns")
     dossier = Dossier(
         result,
         origin_of(selector, ("X, y" if result.task else "X") + row_data),
-        curve=curve_of_search(result),
+        curve=curve,
+        holdout=holdout,
         stand_ins=None if result.stand_ins is None else result.stand_ins_by_name,
+        notes=notes,
         relevance=relevance_by_name(result, table),
     )
-    if table is None:
-        note = "No rows were at hand, as after loading; report(path, X, y) adds scores and charts."
-        return SelectionReport(replace(dossier, notes=[note]))
-    curve = None
-    if table.target:
-        repeatable = isinstance(method, Selector) and method._supervised
-        try:
-            curve = measure_curve(method if repeatable else None, result, table)
-        except InputError as error:
-            notes.append(f"There is no held-out score. {error}")
-    advance("Describing columns")
-    if dossier.stand_ins is None:
-        found = find_stand_ins(table, result, result.kept[:MOST_SHOWN], (), 0)
-        if len(result.kept) > MOST_SHOWN:
-            notes.append(f"Stand-ins were sought for the first {MOST_SHOWN} kept columns only.")
-        dossier = replace(dossier, stand_ins=replace(result, stand_ins=found).stand_ins_by_name)
-    dossier = replace(
-        dossier,
-        curve=curve,
-        breakdown=break_down(table, result.kept[:_MOST_DESCRIBED]) if table.target else None,
-        groups=map_groups(result, table, grouped=isinstance(method, AttributeClustering)),
-        notes=notes,
-    )
+    if isinstance(method, AttributeClustering):
+        dossier = replace(dossier, members=[x.members for x in groups_of(result)])
+    elif table:
+        dossier = replace(dossier, members=find_groups(result, table))
+    if table:
+        dossier = replace(dossier, groups=map_groups(result, table, dossier.members))
+    if table and table.target:
+        weighted = X is None and "sample_weight" in row_data
+        breakdown = break_down(table, _described(result))._replace(weighted=weighted)
+        dossier = replace(dossier, breakdown=breakdown)
     return SelectionReport(dossier)
+
+
+def _described(result: Selection) -> list[int]:
+    """Return the first columns of the selection, and of that without leaks."""
+    second = result.schema.find(result.without_leaks, "leaks")
+    return list(dict.fromkeys(result.kept[:_MOST_DESCRIBED] + second[:_MOST_DESCRIBED]))
 
 
 def _read_again(result: Selection, X: Any, y: Any, groups: Any) -> MemoryTable:

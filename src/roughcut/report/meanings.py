@@ -1,5 +1,6 @@
 """What the figures and the reasons of a selection mean, in a few plain words each."""
 
+from roughcut.report.words import score_form
 from roughcut.results.selection import Holdout, Reason, Selection
 
 REASON_MEANINGS = {
@@ -20,6 +21,7 @@ _SCORES = {
     "bits": "its information about the target, as the criterion weighs it beside those before it",
     "dependency": "the share of rows whose target the columns so far settle",
     "relevance": "the share of rows in ranges that point to one class",
+    "-log10 p": "its p-value's order of magnitude, so that 3 stands for 0.001",
     "group size": "the number of columns that it stands for",
 }
 _METRICS = {
@@ -28,6 +30,17 @@ _METRICS = {
     "balanced accuracy": "the share of rows predicted rightly, averaged over the classes",
     "R²": "the share of the target's variance that is predicted",
     "R² of ranks": "the share of variance that is predicted, of the target's ranks",
+}
+# By the name of the figure in the table of reasons: its title on a page, and its meaning.
+RELEVANCE_MEANINGS = {
+    "p_value": ("p", "how often an unrelated column would seem as related to the target"),
+    "q_value": ("q", "the expected share of unrelated columns among those with this p or a lower"),
+    "mutual_information": ("MI", "mutual information: the bits that it holds about the target"),
+    "auc": ("AUC", "that of the column by itself, with no model; under 0.5 it ranks in reverse"),
+    "information_value": (
+        "IV",
+        "information value: by custom, under 0.02 is none and over 0.3 strong",
+    ),
 }
 
 
@@ -50,5 +63,28 @@ def holdout_sentence(holdout: Holdout) -> str:
     )
     if error is None:
         return sentence
-    verdict = "within noise" if abs(change) <= 2 * error else "beyond noise"
+    verdict = _against_noise(change, error)
     return f"{sentence} The difference, {change:+z.3f} (standard error {error:.3f}), is {verdict}."
+
+
+def cost_sentence(holdout: Holdout, n_kept: int) -> str:
+    """Say what the selection costs beside all columns, and whether that is beyond noise."""
+    form = score_form(holdout.kept, holdout.all)
+    # The reader will subtract the figures as they are shown.
+    kept, whole = (float(format(x, form.lstrip(","))) for x in (holdout.kept, holdout.all))
+    few = {0: "With no column, a model scores", 1: "The kept column scores"}
+    subject = few.get(n_kept, f"The {n_kept:,} kept columns score")
+    if kept == whole:
+        return f"{subject} the same as all columns: {holdout.metric} {kept:z{form}}."
+    sentence = (
+        f"{subject} {abs(kept - whole):{form}} {'higher' if kept > whole else 'lower'} than all "
+        f"columns: {holdout.metric} {kept:z{form}} against {whole:z{form}}."
+    )
+    if (error := holdout.standard_error) is None:
+        return f"{sentence} The rows are too few to tell that from noise."
+    verdict = _against_noise(holdout.kept - holdout.all, error)
+    return f"{sentence} That difference is {verdict}."
+
+
+def _against_noise(change: float, error: float) -> str:
+    return "within noise" if abs(change) <= 2 * error else "beyond noise"

@@ -1,6 +1,7 @@
 """A self-contained HTML page: no file beside it, and no request to any server."""
 
 import platform
+import re
 from base64 import b64encode
 from functools import cache, cached_property
 from hashlib import sha256
@@ -15,9 +16,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from roughcut.files.write import replacing
-from roughcut.report.words import count, figure, format_number, percent, visible
+from roughcut.report.words import count, figure, format_number, percent, rate, visible
 
 _LIBRARIES = ("roughcut", "scikit-learn", "numpy", "scipy", "numba", "polars")
+_SECTION = re.compile(r'<section id="([\w-]+)">\s*<h2>([^,<]*)')
 
 
 class Report:
@@ -30,16 +32,23 @@ class Report:
     @cached_property
     def html(self) -> str:
         """The page's text."""
-        return _environment().get_template(self._template).render(self._context)
+        return _environment().get_template(self._template).render(self._context | self._laid_out())
+
+    def _laid_out(self) -> dict[str, Any]:
+        """Return what is worked out only once the page is wanted."""
+        return {}
 
     def __repr__(self) -> str:
         return f"<Report: {visible(self.title)}>"
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and script apart from the notebook's.
+        # A frame keeps the page's styles and script apart from the notebook's. Without a base of
+        # its own, a link to a section would lead to the notebook's address.
+        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
-            f'<iframe title="{escape(visible(self.title))}" sandbox="allow-scripts" '
-            f'style="width:100%;height:760px;border:0" srcdoc="{escape(self.html)}"></iframe>'
+            f'<iframe title="{escape(visible(self.title))}" '
+            'sandbox="allow-scripts allow-downloads" '
+            f'style="width:100%;height:760px;border:0" srcdoc="{escape(page)}"></iframe>'
         )
 
     def save(self, path: str | PathLike[str] | None) -> Self:
@@ -75,6 +84,8 @@ def _environment() -> Environment:
         "figure": figure,
         "number": format_number,
         "percent": percent,
+        "rate": rate,
+        "sections": lambda page: [(x, Markup(title)) for x, title in _SECTION.findall(page)],
         "css": lambda share: f"{100 * min(max(share, 0), 1):.1f}%",
     }
     return environment

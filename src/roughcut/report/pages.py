@@ -1,13 +1,16 @@
 """The pages of a selection, a clustering and a comparison."""
 
-from collections import Counter
-from operator import itemgetter
+from functools import cached_property
+from typing import Any
 
+import polars as pl
 lazy from matplotlib.axes import Axes
 lazy from matplotlib.figure import Figure
 
 from roughcut.errors import InputError
-from roughcut.report.charts import lay_out_cards, lay_out_curve
+from roughcut.prepare.leaks import GIVES_AWAY
+from roughcut.report import meanings
+from roughcut.report.charts import figure_speller, lay_out_cards, lay_out_curve, lay_out_pairs
 from roughcut.report.comparison import (
     method_note,
     score_bars,
@@ -17,17 +20,19 @@ from roughcut.report.comparison import (
     verdict,
 )
 from roughcut.report.figures import draw_curve, draw_heat_map
+from roughcut.report.groups import MOST_GROUPED
 from roughcut.report.origin import with_imports
 from roughcut.report.page import Report
-from roughcut.report.words import count
+from roughcut.report.reasons import FIGURES, downloads, reasons_table
+from roughcut.report.words import count, score_form
 from roughcut.results.clustering import Clustering
 from roughcut.results.comparison import Findings
 from roughcut.results.dossier import Dossier, Origin
+from roughcut.scoring.metrics import metric_name
 
 _MOST_NAMED = 60
 # A browser chokes on a longer table.
-_MOST_LISTED = 50_000
-_CELLS = itemgetter("rank", "column", "kind", "reason", "score", "note")
+_MOST_LISTED = 20_000
 
 
 class SelectionReport(Report):
@@ -35,34 +40,46 @@ class SelectionReport(Report):
 
     def __init__(self, dossier: Dossier) -> None:
         self.dossier, result = dossier, dossier.result
-        records = [x | {"reason": x["reason"].replace("_", " ")} for x in result.explanation()]
-        reasons = Counter(record["reason"] for record in records)
-        records.sort(
-            key=lambda x: (
-                x["rank"] or len(result.kept) + 1,
-                reasons[x["reason"]],
-                x["reason"],
-                -(x["score"] or 0),
-            )
-        )
         kept = f"{len(result.kept):,}" if result.kept else "none"
-        target = f"“{result.target}”" if result.target else "the target"
-        aim = f" for {target}" if result.target else ""
-        super().__init__(
-            "selection.html",
-            title=f"Kept {kept} of {count(len(records), 'column')}{aim}",
-            dossier=dossier,
-            origin=dossier.origin,
-            warnings=result.warnings,
-            target=target,
-            most_named=_MOST_NAMED,
-            plot=dossier.curve and lay_out_curve(dossier.curve),
-            cards=dossier.breakdown and lay_out_cards(dossier.breakdown),
-            stability=dossier.stability and stability_block(dossier.stability),
-            rows=list(map(_CELLS, records[:_MOST_LISTED])),
-            n_unlisted=max(len(records) - _MOST_LISTED, 0),
-            reasons=Counter(record["reason"] for record in records),
-        )
+        aim = f" for “{result.target}”" if result.target else ""
+        title = f"Kept {kept} of {count(len(result.verdicts), 'column')}{aim}"
+        super().__init__("selection.html", title=title, dossier=dossier, origin=dossier.origin)
+
+    @cached_property
+    def reasons(self) -> pl.DataFrame:
+        """Each column's reason and relevance, as the page lists them."""
+        return reasons_table(self.dossier.result, self.dossier.relevance)
+
+    def _laid_out(self) -> dict[str, Any]:
+        dossier, result, reasons = self.dossier, self.dossier.result, self.reasons
+        holdout, breakdown = dossier.holdout, dossier.breakdown
+        figures = [name for name in FIGURES if name in reasons]
+        listed = reasons.head(_MOST_LISTED)
+        leaks = listed["leak"] if result.leaks else pl.repeat(False, listed.height, eager=True)
+        cells = "rank", "column", "kind", pl.col("reason").str.replace("_", " "), "note", "score"
+        tally = reasons["reason"].unique(maintain_order=True), reasons["reason"].unique_counts()
+        evidence = [x for x in result.warnings if result.leaks and GIVES_AWAY in x]
+        return {
+            "warnings": [x for x in result.warnings if x not in evidence],
+            "leak_evidence": evidence,
+            "target": f"“{result.target}”" if result.target else "the target",
+            "most_named": _MOST_NAMED,
+            "most_grouped": MOST_GROUPED,
+            "cost": holdout and meanings.cost_sentence(holdout, len(result.kept)),
+            "form": "z" + (score_form(holdout.kept, holdout.all) if holdout else ".3f"),
+            "meanings": meanings,
+            "plot": dossier.curve and lay_out_curve(dossier.curve),
+            "cards": breakdown and lay_out_cards(breakdown, result.leaks),
+            "grids": breakdown and lay_out_pairs(breakdown),
+            "spell": breakdown and figure_speller(breakdown),
+            "stability": dossier.stability and stability_block(dossier.stability),
+            "figures": [meanings.RELEVANCE_MEANINGS[name] for name in figures],
+            "metric_name": metric_name,
+            "rows": zip(listed.select(*cells, *figures).iter_rows(), leaks, strict=True),
+            "n_unlisted": reasons.height - listed.height,
+            "reasons": dict(zip(*tally, strict=True)),
+            "downloads": downloads(reasons),
+        }
 
     def plot_curve(self, ax: Axes | None = None) -> Figure:
         """Draw the size curve with matplotlib, on ``ax`` or on a new figure."""

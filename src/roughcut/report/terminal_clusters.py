@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from roughcut.report.terminal import grid, plain
-from roughcut.report.words import figure
+from roughcut.report.words import figure, percent
 from roughcut.results.clustering import AttributeScores, Clustering
 
 _TRAITS_SHOWN = 3
@@ -17,8 +17,8 @@ def show_clustering(console: Console, result: Clustering) -> None:
     console.print()
     console.print(
         grid(
-            ["Cluster", "Rows", "Off rule", "Rule"],
-            ([x.label, f"{x.size:,}", f"{x.n_moved:,}", x.rule] for x in clusters),
+            ["Cluster", "Rows", "Rule holds for", "Rule"],
+            ([x.label, f"{x.size:,}", percent(1 - x.n_moved / x.size), x.rule] for x in clusters),
         )
     )
     traits = [

@@ -26,6 +26,19 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 < share < 1 - 1e-9 else f"{share:.0%}"
 
 
+def rate(share: float) -> str:
+    """Format a share to two significant digits, however small it is."""
+    if 1e-9 < share < 0.01:
+        return f"{share:.{-math.floor(math.log10(share)) - 1}%}"
+    return percent(abs(round(share, 9)))
+
+
+def score_form(*scores: float) -> str:
+    """Choose one format for some scores, since an error has the target's units."""
+    largest = max(map(abs, scores))
+    return ",.0f" if largest >= 1000 else ".2e" if 0 < largest < 0.01 else ".3f"
+
+
 def count(number: int, noun: str) -> str:
     """Say "1 column" or "7,070 columns"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,38 +7,31 @@ from typing import NamedTuple
 
 from roughcut.results.comparison import Stability
 from roughcut.results.relevance import ColumnRelevance
-from roughcut.results.selection import Selection
+from roughcut.results.selection import Holdout, Selection
 from roughcut.results.stand_ins import StandIn
 from roughcut.table.schema import Name
 
 
 class Score(NamedTuple):
-    """A mean over folds with so many columns, and its standard error (NaN if unknown)."""
+    """The held-out score with so many columns."""
 
     size: int
     mean: float
-    error: float
 
 
 class Curve(NamedTuple):
-    """Scores by the number of columns, of which ``n_kept`` were kept.
-
-    Only if ``nested`` were the columns chosen without the rows that score them; ``optimistic`` is
-    then the score of the kept columns themselves. ``source`` says how the scores came about.
-    """
+    """Held-out scores from no column to the ``n_kept``. ``source`` says how they came about."""
 
     metric: str
     points: list[Score]
     n_kept: int
-    nested: bool
     source: str
-    all_columns: Score | None = None
-    optimistic: float | None = None
+    all_columns: Score
 
     @property
     def kept(self) -> Score:
         """Return the score at the size that was kept."""
-        return next(point for point in self.points if point.size == self.n_kept)
+        return self.points[-1]
 
 
 class Level(NamedTuple):
@@ -49,26 +42,45 @@ class Level(NamedTuple):
     figures: list[float]
 
 
-class Breakdown(NamedTuple):
-    """The target by the levels of each of some columns.
+class Pair(NamedTuple):
+    """Two columns whose effect shows only together.
 
-    The figures are the shares of ``classes`` or, if there are none, the target's mean.
-    ``overall`` has those of all rows.
+    ``cells`` has a row for each level of the first: the target's figure number ``figure`` at each
+    level of the second, or None where rows are too few.
+    """
+
+    names: tuple[Name, Name]
+    levels: tuple[list[str], list[str]]
+    figure: int
+    cells: list[list[float | None]]
+
+
+class Breakdown(NamedTuple):
+    """The target by the levels of each of some columns, and of ``pairs`` of them.
+
+    The figures are the shares of ``classes``, or the target's mean, or for survival the events
+    seen over those expected. ``overall`` has those of all rows. If ``weighted``, a level's share
+    is that of the rows' weight.
     """
 
     classes: list[str]
     overall: list[float]
     columns: dict[Name, list[Level]]
+    pairs: list[Pair]
+    weighted: bool = False
 
 
 class GroupMap(NamedTuple):
-    """Some columns in the order of their ``groups``, and how much each pair shares, 0 to 1."""
+    """Some columns in the order of their ``groups``, and how much each pair shares, 0 to 1.
+
+    ``sizes`` counts each group's members, drawn or not.
+    """
 
     names: list[Name]
     groups: list[int]
     kept: list[bool]
     shared: list[list[float]]
-    n_usable: int
+    sizes: list[int]
 
     @property
     def runs(self) -> list[tuple[int, int]]:
@@ -86,7 +98,10 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Dossier:
-    """A selection with its evidence. A part is None where it could not be measured."""
+    """A selection with its evidence. A part is None where it was not measured.
+
+    ``members`` lists groups of like columns whole, and ``groups`` maps some of them.
+    """
 
     result: Selection
     origin: Origin
@@ -97,3 +112,5 @@ class Dossier:
     stability: Stability | None = None
     notes: list[str] = field(default_factory=list)
     relevance: dict[Name, ColumnRelevance] | None = None
+    holdout: Holdout | None = None
+    members: list[list[Name]] = field(default_factory=list)

@@ -5,7 +5,7 @@ const [table, search, reason, more, shown] =
 const headers = [...table.tHead.rows[0].cells];
 const original = [...table.tBodies[0].rows].map(element => {
   const cells = [...element.cells].map(cell => cell.textContent);
-  return {element, cells, text: cells.join("\n").toLowerCase()};
+  return {element, cells, name: cells[1].toLowerCase(), text: cells.join("\n").toLowerCase()};
 });
 const collator = new Intl.Collator(undefined, {numeric: true});
 let rows = original, limit = FIRST_PAGE;
@@ -14,6 +14,9 @@ function show(most = limit) {
   const wanted = search.value.trim().toLowerCase();
   const found = rows.filter(
     row => row.text.includes(wanted) && (!reason.value || row.cells[3] === reason.value));
+  const fit = row => row.cells[1] === search.value ? 0 : row.name === wanted ? 1
+    : row.name.includes(wanted) ? 2 : 3;
+  if (wanted) found.sort((first, second) => fit(first) - fit(second));
   const visible = found.slice(0, most);
   table.tBodies[0].replaceChildren(...visible.map(row => row.element));
   const [part, whole] = [visible, found].map(list => list.length.toLocaleString("en"));
