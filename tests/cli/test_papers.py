@@ -46,6 +46,14 @@ def test_classify_labels_new_rows_as_the_library_does(cli, train, tmp_path, meth
     assert held["commonest"] < 0.6 < 0.85 < held["accuracy"] < 0.99
 
 
+def test_classify_names_a_column_that_has_gone_blank(cli, train, tmp_path):
+    new = customers(40, 1)[0]
+    for rows, warned in ((new, False), (new.assign(plan=None), True)):
+        rows.to_csv(path := tmp_path / "new.csv", index=False)
+        run = cli("classify", train, "-t", "tier", "--predict", path, "-o", tmp_path / "out.csv")
+        assert ("no value in 'plan'" in run.err) == warned
+
+
 def test_the_accuracy_is_held_out(cli, tmp_path):
     rng = np.random.default_rng(0)
     frame = (
@@ -105,7 +113,7 @@ def test_select_lists_all_reducts_and_states_the_core(cli):
     assert list(map(tuple, found["reducts"])) == expected
     assert found["dependency"] == roughcut.dependency(pd.read_csv(path), "Statistics")
     assert ", ".join(expected[0]) in cli(*command, "--all").out
-    assert "The core, which every exact reduct holds, is" in cli(*command).out
+    assert "every exact reduct holds, is 'English', 'Maths'" in " ".join(cli(*command).out.split())
 
 
 def test_cluster_shows_the_papers_scores(cli):

@@ -113,6 +113,19 @@ def test_a_selector_fitted_on_an_array_goes_by_position(apply, tmp_path):
     assert "expecting 3" in apply("a,b\n1,2\n", saved=tmp_path / "array.json")[0].err
 
 
+def test_apply_starts_without_numba(tmp_path):
+    rows = pl.DataFrame({"x": np.arange(200) % 17 / 2, "plan": ["a", "b"] * 100})
+    rows.write_csv(tmp_path / "new.csv")
+    InformationSelector(n_features=2).fit(rows, rows["x"] > 4).save(tmp_path / "saved.json")
+    script = (
+        "import atexit, sys; from roughcut.cli.app import main; "
+        "atexit.register(lambda: print('numba' in sys.modules)); main()"
+    )
+    files = tmp_path / "saved.json", tmp_path / "new.csv", "-o", tmp_path / "out.csv"
+    printed = subprocess.check_output([sys.executable, "-c", script, "apply", *files], text=True)
+    assert printed.split()[-1] == "False"
+
+
 def test_apply_streams_many_rows_in_order_without_scikit_learn(tmp_path):
     kelvin = np.linspace(200, 400, 300_000)
     pl.DataFrame({"kelvin": kelvin, "plan": "pro"}).write_csv(tmp_path / "new.csv")

@@ -13,7 +13,7 @@ from roughcut.cli import options
 from roughcut.cli.added_columns import free_name
 from roughcut.cli.methods import Settings, with_settings
 from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
-from roughcut.errors import InputError, RoughcutWarning, check_choice, list_some
+from roughcut.errors import InputError, RoughcutWarning, check_choice, list_some, warn
 from roughcut.files.options import AS_FOUND, ReadOptions
 lazy from roughcut.cli.output import console, print_json, working
 lazy from roughcut.comparison.accuracy import held_out_accuracy
@@ -91,7 +91,7 @@ def classify(
         summary |= _learnt(model.fit(X, y))
         if predict and output:
             new = read_file(predict, _as_in_training(reading, model.columns_, how))
-            labelled, summary["predicted_column"] = _labelled(model, new, output)
+            labelled, summary["predicted_column"] = _labelled(model, X, new, output)
         with catch_warnings(action="ignore", category=RoughcutWarning):
             summary["holdout"] = held_out_accuracy(model, X, table)._asdict()
         if predict and output:
@@ -138,11 +138,20 @@ def _as_in_training(training: Reading[Any], used: list[str], how: ReadOptions) -
     )
 
 
-def _labelled(model: Any, new: Reading[Any], output: Path) -> tuple[pl.DataFrame, str]:
+def _is_blank(new: pl.Series, training: pl.Series) -> bool:
+    """Tell a column without values, if as many training rows would hardly all lack one."""
+    return not new.count() and (training.null_count() / len(training)) ** len(new) < 0.01
+
+
+def _labelled(
+    model: Any, training: pl.DataFrame, new: Reading[Any], output: Path
+) -> tuple[pl.DataFrame, str]:
     """Return the rows as they came, with their class and any rule, and the class column's name."""
     columns = list(new.record.kinds)
     spelled = {new.record.find(name, "the model"): name for name in model.columns_}
     X = take_named(new.frame, list(spelled)).rename(spelled) if spelled else new.frame
+    if blank := [name for name in model.columns_ if _is_blank(X[name], training[name])]:
+        warn(f"The rows to label have no value in {list_some(blank)}, which the model uses.")
     added = [pl.Series(free_name("predicted", columns), model.predict(X).tolist())]
     if isinstance(model, roughcut.RuleClassifier):
         added.append((model.explain(X)["rule"] + 1).alias(free_name("rule", columns)))

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from roughcut.report.terminal import grid, plain
 
-_MOST_RULES, _MOST_COLUMNS, _MOST_REDUCTS = 200, 20, 1000
+_MOST_RULES, _MOST_COLUMNS, _MOST_PATTERNS, _MOST_REDUCTS = 200, 20, 3, 1000
 
 
 def show_classifier(console: Console, summary: dict[str, Any]) -> None:
@@ -42,7 +42,7 @@ def show_classifier(console: Console, summary: dict[str, Any]) -> None:
         console.print(f"Each class is approximated by its {len(summary['owa'])} nearest row(s).")
     if patterns := summary.get("patterns"):
         rows = [[x["intervals"], x["label"], f"{x['rows']:,}"] for x in patterns]
-        _show_some(console, ["Commonest patterns", "Class", "Rows"], rows, len(rows))
+        _show_some(console, ["Commonest patterns", "Class", "Rows"], rows, _MOST_PATTERNS)
 
 
 def show_reducts(console: Console, summary: dict[str, Any]) -> None:

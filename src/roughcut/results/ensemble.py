@@ -8,8 +8,8 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.errors import InputError
-from roughcut.kernels.trees import add_leaves
 from roughcut.results.mapping import Output
+lazy from roughcut.kernels.trees import add_leaves
 
 
 class Term(NamedTuple):

@@ -10,13 +10,13 @@ lazy from scipy.sparse import csc_array, hstack
 
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError
-from roughcut.kernels.hashing import hash_sparse_rows
 from roughcut.kernels.workers import Workers
 from roughcut.sources.column import Column, as_category, blank_codes
 from roughcut.table.profile import Profile
 from roughcut.table.schema import Kind, Schema
 from roughcut.table.store import Store
 from roughcut.table.table import MemoryTable, canonical, digest
+lazy from roughcut.kernels.hashing import hash_sparse_rows
 
 
 def by_columns(matrix: Any, gap_codes: Mapping[int, Sequence[Any]]) -> Any:

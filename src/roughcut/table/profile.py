@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from roughcut.arrays import Flags, Floats, Integers
-from roughcut.kernels.ranges import profile_block
+lazy from roughcut.kernels.ranges import profile_block
 
 
 @dataclass(frozen=True)

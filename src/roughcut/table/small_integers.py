@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from roughcut.arrays import Array, Floats, Integers, read_only
-from roughcut.kernels.small_integers import MOST_LEVELS, compact_codes, transpose_low_bytes
 from roughcut.kernels.workers import Workers, spans
 from roughcut.table.store import Store
+lazy from roughcut.kernels.small_integers import MOST_LEVELS, compact_codes, transpose_low_bytes
 
 # Smaller tables gain nothing, and would wait for two more kernels to compile.
 _LEAST_CELLS = 100_000

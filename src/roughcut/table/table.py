@@ -10,12 +10,12 @@ import numpy as np
 
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError
-from roughcut.kernels.hashing import hash_rows
 from roughcut.kernels.workers import Workers, spans
 from roughcut.table.profile import Profile
 from roughcut.table.schema import Schema, Target
 from roughcut.table.small_integers import SmallIntegers, code_small_integers
 from roughcut.table.store import Store
+lazy from roughcut.kernels.hashing import hash_rows
 
 type Columns = Sequence[int] | Integers
 type Merge[Result] = Callable[[Result, Result], Result]
