@@ -11,7 +11,7 @@ lazy from joblib import parallel_config
 from roughcut.cli import options
 from roughcut.cli.destinations import ReportPath, as_command, check_report_path
 from roughcut.cli.methods import METHODS, PUBLISHED, has_published_form, make_selector, read_setting
-from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
+from roughcut.cli.reading import find_targets, set_target_apart, show_reading, takes_read_options
 from roughcut.errors import InputError, check_choice, check_count, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
 lazy import roughcut
@@ -29,6 +29,7 @@ def compare(
         typer.Argument(metavar="FILE...", help="One table or several.", show_default=False),
     ],
     target: options.Target = None,
+    event: options.Event = None,
     methods: Annotated[
         list[str] | None,
         typer.Option(
@@ -95,7 +96,7 @@ def compare(
     check_report_path(report, files)
     check_count("--folds", folds, 2)
     check_count("-k", n_features, 0, optional=True)
-    entries = options.names_in(methods, ()) or ["auto", "cmim"]
+    entries = options.names_in(methods, ()) or ["auto", "relevant" if event else "cmim"]
     selectors = _selectors(entries, as_published, settings or [], n_features)
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("A file is named twice, which would count its table twice.")
@@ -111,9 +112,9 @@ def compare(
                     f"Name the column to predict with --target: {list_some(frame.columns)}."
                 )
             try:
-                name = find(target, "--target")
-                posed, column_options = set_target_apart(reading, name, how)
-                y = posed.frame[name]
+                chosen_task, targets = find_targets(reading.record, task, [target], event)
+                posed, column_options = set_target_apart(reading, targets, how)
+                y = take_named(posed.frame, targets)
                 unwanted = [
                     find(x, "--exclude") for x in options.names_in(exclude, frame.columns) or ()
                 ]
@@ -123,14 +124,14 @@ def compare(
                     for option, x in named.items()
                     if x and not (independent and option == "groups")
                 }
-                if name in roles:
+                for name in roles.keys() & targets:
                     raise InputError(f"{name!r} is the target; it cannot also describe the rows.")
                 for entry in lists or ():
                     listed = options.names_in([entry], frame.columns) or ()
                     selectors[f"[{entry}]"] = [find(x, "--columns") for x in listed]
             except InputError as error:
                 raise InputError(f"{file.name}: {error}") from error
-            dropped = {y.name, *unwanted} - set(roles)
+            dropped = {*targets, *unwanted} - set(roles)
             X = take_named(frame, [x for x in frame.columns if x not in dropped]).rename(roles)
             tables[file.name if names[file.name] == 1 else str(file)] = X, y
             records.append(reading.record)
@@ -143,7 +144,7 @@ def compare(
                 sample_weight=weights,
                 time=time,
                 metric=metric,
-                task=task,
+                task=chosen_task or "auto",
                 **column_options,
                 n_jobs=-1 if jobs is None else jobs,
             )

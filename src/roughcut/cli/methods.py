@@ -12,6 +12,7 @@ from roughcut.errors import InputError, check_choice
 # Name -> the class in roughcut, and the parameters that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "auto": ("AutoSelector", {}),
+    "relevant": ("RelevanceSelector", {}),
     "cmim": ("InformationSelector", {"criterion": "cmim"}),
     "jmi": ("InformationSelector", {"criterion": "jmi"}),
     "mrmr": ("InformationSelector", {"criterion": "mrmr"}),

@@ -16,6 +16,12 @@ File = Annotated[
 Target = Annotated[
     str | None, typer.Option("--target", "-t", metavar="NAME", help="The column to predict.")
 ]
+Event = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="For survival: 1 if --target ends in the event, 0 if censored."
+    ),
+]
 AsPublished = Annotated[
     bool, typer.Option("--as-published", help="Run the method exactly as its paper has it.")
 ]

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 import typer
 
 from roughcut.cli.options import gap_codes
+from roughcut.errors import InputError
 from roughcut.files.options import ReadOptions
 from roughcut.files.record import Record
 from roughcut.sources.cells.options import names_in
@@ -68,11 +69,11 @@ def takes_read_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        target = given.get("target")
+        target, event = given.get("target") or (), given.get("event")
         how = ReadOptions(
             **{name: given.pop(name) for name in added},
             categorical=given.get("categorical") or (),
-            targets=(target,) if isinstance(target, str) else tuple(target or ()),
+            targets=(*([target] if isinstance(target, str) else target), *filter(None, [event])),
             exclude=given.get("exclude") or (),
             missing_values=gap_codes(given.get("missing")) or {},
         )
@@ -84,20 +85,33 @@ def takes_read_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def find_targets(
+    record: Record, task: str | None, targets: list[str], event: str | None
+) -> tuple[str | None, list[str]]:
+    """Return the task and the columns of the target, the event last."""
+    found = [record.find(name, "--target") for name in targets]
+    if event is None:
+        return task, found
+    if len(found) != 1 or task not in (None, "auto", "survival"):
+        raise InputError("--event is for survival, with the time as the only --target.")
+    return "survival", [*found, record.find(event, "--event")]
+
+
 def set_target_apart(
-    reading: Reading[Any], target: str | None, how: ReadOptions
+    reading: Reading[Any], targets: str | list[str] | None, how: ReadOptions
 ) -> tuple[Reading[Any], dict[str, Any]]:
     """Apply ``--categorical`` and ``--missing`` to the target, which no selector would.
 
     Returns the reading to fit on, and those two options for the other columns, as parameters.
     """
     labelled = names_in(how.categorical, reading.record.kinds) or []
-    if target is not None:
+    targets = [targets] if isinstance(targets, str) else targets or []
+    for target in targets:
         reading = reading.with_missing({target: how.missing_words(target)})
         reading = reading.with_labels(target) if target in labelled else reading
     return reading, {
-        "categorical": [name for name in labelled if name != target] or None,
-        "missing_values": {x: codes for x, codes in how.missing_values.items() if x != target}
+        "categorical": [name for name in labelled if name not in targets] or None,
+        "missing_values": {x: codes for x, codes in how.missing_values.items() if x not in targets}
         or None,
     }
 

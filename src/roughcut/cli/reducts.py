@@ -34,9 +34,9 @@ def list_reducts(context: typer.Context, file: Path, how: ReadOptions) -> None:
     with working() as warnings:
         reading = read_file(file, how)
         columns = list(reading.record.kinds)
-        if given["target"] is None:
+        if len(given["target"] or ()) != 1:
             raise InputError(f"Name the column to predict with --target: {list_some(columns)}.")
-        target = reading.record.find(given["target"], "--target")
+        target = reading.record.find(given["target"][0], "--target")
         posed, options = set_target_apart(reading, target, how)
         exclude = names_in(given["exclude"], columns)
         options |= {"n_jobs": given["jobs"]}

@@ -19,7 +19,7 @@ from roughcut.cli.destinations import (
     write_evidence,
 )
 from roughcut.cli.methods import METHODS, WITHOUT_TARGET, make_selector
-from roughcut.cli.reading import set_target_apart, show_reading, takes_read_options
+from roughcut.cli.reading import find_targets, set_target_apart, show_reading, takes_read_options
 from roughcut.cli.reducts import All, list_reducts
 from roughcut.errors import InputError, list_some
 from roughcut.files.options import AS_FOUND, ReadOptions
@@ -35,7 +35,13 @@ lazy from roughcut.sources.frames import take_named
 def select(
     context: typer.Context,
     file: options.File,
-    target: options.Target = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--target", "-t", metavar="NAME", help="The column to predict; repeat for more."
+        ),
+    ] = None,
+    event: options.Event = None,
     method: Annotated[
         str, typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
     ] = "auto",
@@ -47,6 +53,10 @@ def select(
     ] = None,
     keep: options.Keep = None,
     exclude: options.Exclude = None,
+    together: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Columns to keep or drop as one; repeat for more sets."),
+    ] = None,
     categorical: options.Categorical = None,
     missing: options.Missing = None,
     task: Annotated[
@@ -81,6 +91,14 @@ def select(
     ] = None,
     weights: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column of row weights.")
+    ] = None,
+    fdr: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The false discovery rate of --method relevant: 0.05."),
+    ] = None,
+    adjust_for: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Columns, such as batch, given which relevant tests."),
     ] = None,
     metafeature: Annotated[
         str | None,
@@ -127,18 +145,21 @@ def select(
     check_reasons_path(reasons, file, output, save)
     with working(hold=not as_json) as warnings:
         reading = open_table(file, how, scheduler)
-        reading = in_memory(reading, "--stability") if stability else reading
+        task, targets = find_targets(reading.record, task, target or [], event)
+        if stability or len(targets) > 1:
+            reading = in_memory(
+                reading, "--stability" if stability else "A target of several columns"
+            )
+        y = targets if len(targets) > 1 else next(iter(targets), None)
         columns = list(reading.record.kinds)
-        if target is not None:
-            target = reading.record.find(target, "--target")
-        elif method not in WITHOUT_TARGET:
+        if not targets and method not in WITHOUT_TARGET:
             raise InputError(
                 f"Name the column to predict with --target: {list_some(columns)}. "
                 "With no target, roughcut group keeps one of each group of like columns."
             )
-        posed, column_options = set_target_apart(reading, target, how)
+        posed, column_options = set_target_apart(reading, targets, how)
         named = {"groups": groups, "time": time, "weights": weights}
-        row_data, roles = _row_data(reading, method, target, named)
+        row_data, roles = _row_data(reading, method, targets, named)
         selector = make_selector(
             method,
             as_published=as_published,
@@ -146,7 +167,10 @@ def select(
             n_features=n_features,
             keep=options.names_in(keep, columns),
             exclude=options.names_in([*(exclude or []), *roles] or None, columns),
+            together=[options.names_in([x], columns) for x in together or ()] or None,
             **column_options,
+            fdr=fdr,
+            adjust_for=options.names_in(adjust_for, columns),
             task=task,
             time_limit=time_limit,
             model=model,
@@ -157,14 +181,12 @@ def select(
             alpha=alpha,
             n_jobs=jobs,
         )
-        steadiness = (
-            roughcut.stability(selector, posed.frame, target, **row_data) if stability else None
-        )
+        steadiness = roughcut.stability(selector, posed.frame, y, **row_data) if stability else None
         if stand_ins:
             selector = with_stand_ins(selector, fail_together, columns, for_saving=bool(save))
-        result = fit_reading(selector, posed, scheduler, target, **row_data).result_
+        result = fit_reading(selector, posed, scheduler, y, **row_data).result_
         if output:
-            wanted = {*result.selected, target}
+            wanted = {*result.selected, *targets}
             rows = reading.to_write([name for name in columns if name in wanted], output)
             write_table(rows, output, raw_cells=raw_cells)
         if save:
@@ -186,7 +208,7 @@ def select(
 
 
 def _row_data(
-    reading: Any, method: str, target: str | None, named: dict[str, str | None]
+    reading: Any, method: str, targets: list[str], named: dict[str, str | None]
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the arguments of ``fit`` that these options name, and the columns they come from."""
     row_data: dict[str, Any] = {}
@@ -198,7 +220,7 @@ def _row_data(
             row_data["groups"] = False
             continue
         columns.append(name := reading.record.find(name, f"--{option}"))
-        if name == target:
+        if name in targets:
             raise InputError(f"{name!r} is the target, so it cannot be in --{option}.")
         parameter = "sample_weight" if option == "weights" else option
         row_data[parameter] = take_named(reading.frame, [name])

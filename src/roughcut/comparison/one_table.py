@@ -83,6 +83,10 @@ class TableComparison:
         data = Data.read(X, y, options.row_data, **options.reading)
         target = data.table.target
         assert target is not None
+        if target.several:
+            raise InputError(
+                "compare takes one target; for a time and an event, pass task='survival'."
+            )
         numeric = not target.classes
         selectors = {
             name: data.table.schema.find(x, f"the list {name!r}") if isinstance(x, list) else x

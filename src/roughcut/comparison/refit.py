@@ -14,7 +14,8 @@ from roughcut.comparison.routing import fit_parameters
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
-from roughcut.prepare.target import check_same_order, read_input, with_groups, with_times
+from roughcut.prepare.outcomes import find_outcomes, read_any, without_outcomes
+from roughcut.prepare.target import check_same_order, with_groups, with_times
 from roughcut.scoring.folds import Units
 from roughcut.sources.frames import (
     column_names,
@@ -23,7 +24,7 @@ from roughcut.sources.frames import (
     split_off,
     take_rows,
 )
-from roughcut.table.table import GROUP, TIME, WEIGHT, MemoryTable, all_rows
+from roughcut.table.table import FOLLOW_UP, GROUP, TIME, WEIGHT, MemoryTable, all_rows
 
 _ROLES = {"groups": GROUP, "time": TIME, "sample_weight": WEIGHT}
 
@@ -38,10 +39,10 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Data:
-    """``X`` and ``y`` as they came, and the ``table`` read from them, whose rows others count."""
+    """``X`` and the columns of ``y`` as they came, and their ``table``, whose rows others count."""
 
     X: Any
-    y: Any
+    y: list[Any]
     table: MemoryTable
     options: dict[str, Any]
     independent: bool
@@ -61,16 +62,19 @@ class Data:
             X = split_off(X, name)[0]
         reading = {name: options.get(name) for name in ("categorical", "missing_values")}
         task = options.get("task", "auto")
-        table = all_rows(read_input(X, Workers(), y, task, **reading, **vectors))
+        table = all_rows(read_any(X, Workers(), y, task, **reading, **vectors))
         if y is None:
             if "sample_weight" in vectors:
                 raise InputError("sample_weight needs a target; pass y.")
             table = with_groups(table, vectors["groups"]) if "groups" in vectors else table
             table = with_times(table, vectors["time"]) if "time" in vectors else table
-        X, y = split_off(X, y)
-        if column_names(y) is not None:
-            y = split_columns(y)[0]
-        task = table.target.task if table.target else None
+        if outcomes := find_outcomes(X, y, task):
+            X, vectors = without_outcomes(X, outcomes)
+            y = [_as_series(x) for x in vectors.values()]
+        else:
+            X, y = split_off(X, y)
+            y = [] if y is None else [_as_series(y)]
+        task = table.target.task if table.target and not table.several else None
         return cls(X, y, table, reading | {"task": task}, row_data.get("groups") is False)
 
     @property
@@ -101,10 +105,10 @@ class Data:
                 row_data |= dict.fromkeys(fit_parameters(selector, name), part.values([role])[0])
         if self.independent:
             row_data |= dict.fromkeys(fit_parameters(selector, "groups", ours_only=True), False)
-        X, y = (
-            take_rows(self.X, part.rows),
-            None if self.y is None else take_rows(self.y, part.rows),
-        )
+        X, outcomes = take_rows(self.X, part.rows), [take_rows(x, part.rows) for x in self.y]
+        y = outcomes if len(outcomes) > 1 else next(iter(outcomes), None)
+        if part.has(FOLLOW_UP):  # as scikit-survival takes it
+            y = np.rec.fromarrays([part.truth() > 0, np.abs(part.truth())], names="event,time")
         start = perf_counter()
         with config_context(enable_metadata_routing=False):  # they are routed by name
             selector.fit(X, y, **row_data)
@@ -121,7 +125,7 @@ class Data:
         if parts and all(isinstance(part, TableEstimator) for part in parts):
             return True
         try:  # SelectKBest and its like need a target without their tags saying so
-            replace(self, y=None).choose(selector, rows)
+            replace(self, y=[]).choose(selector, rows)
         except Exception:
             return False
         return True
@@ -147,6 +151,10 @@ def check_selector(selector: Any) -> None:
             f"{selector!r} is no selector. Pass an instance with fit and get_support, "
             "such as AutoSelector()."
         )
+
+
+def _as_series(vector: Any) -> Any:
+    return vector if column_names(vector) is None else split_columns(vector)[0]
 
 
 def _parts(selector: Any) -> list[Any]:

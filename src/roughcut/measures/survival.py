@@ -45,7 +45,7 @@ class RiskSets:
         fit = self.at(np.zeros(self.events.size), np.zeros(len(design)))
         for _ in range(_MOST_STEPS):
             slope = design @ (self.events - fit.expected) - ridge * fit.coefficients
-            means = self.means(design, fit)
+            means = self.means(design, fit.risk) * np.sqrt(self._deaths)
             hessian = (design * fit.expected) @ design.T - means @ means.T
             step = np.linalg.solve(hessian + ridge * np.eye(len(design)), slope)
             if slope @ step < _SETTLED:
@@ -55,12 +55,29 @@ class RiskSets:
             fit = next((x for x in fits if x.likelihood > fit.likelihood), fit)
         return fit
 
-    def means(self, terms: Floats, fit: CoxFit) -> Floats:
-        """Return the terms' means over those at risk at each event, times the root of its count."""
-        fatal = self._deaths > 0
-        risk, last = fit.risk[self._latest_first], self._last_at_risk[fatal]
+    def means(self, terms: Floats, risk: Floats) -> Floats:
+        """Return the terms' means at each time over those at risk, weighted by their ``risk``."""
+        risk, last = risk[self._latest_first], self._last_at_risk
         sums = np.cumsum(terms[..., self._latest_first] * risk, axis=-1)[..., last]
-        return sums * (np.sqrt(self._deaths[fatal]) / np.cumsum(risk)[last])
+        return sums / np.cumsum(risk)[last]
+
+    def interactions(self, first: Floats, second: Floats) -> Floats:
+        """Return z-scores for whether two terms vary together otherwise at events than at risk.
+
+        Each is centred among those at risk, so a term that only sets the censoring gives nothing.
+        """
+        fatal = self.events > 0
+        terms = np.array([first, second, first * second], float)
+        means = self.means(terms, self._weights)[..., self._moment[fatal]]
+        centred = terms[:2, ..., fatal] - means[:2]
+        parts = centred[0] * centred[1] - (means[2] - means[0] * means[1])
+        return parts.sum(axis=-1) / np.sqrt(np.vecdot(parts, parts) + 1e-20)
+
+
+def deviances(scores: Floats, times: Floats) -> Floats:
+    """Return each row's part of Cox's loss, for these log relative hazards."""
+    expected = RiskSets(times, np.ones(times.size)).at(scores).expected
+    return expected - (times > 0) * np.log(expected + 1e-300)
 
 
 def concordance(risk: Floats, times: Floats, weights: Floats) -> float:

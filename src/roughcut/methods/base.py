@@ -23,6 +23,7 @@ from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
 from roughcut.methods.recipes import check_complete, recipe_of
 from roughcut.methods.search import Outcome, Problem, eligible_places
+from roughcut.methods.together import completed, declared_sets
 from roughcut.methods.without_leaks import BothAnswers, select_with_and_without_leaks
 from roughcut.prepare.clustered import UNPROVEN
 from roughcut.prepare.dependence import with_dependence
@@ -51,6 +52,7 @@ class Selector(TransformerMixin, TableEstimator):
     min_features: int = 0
     keep: Any
     exclude: Any
+    together: Any = None
     result_: Selection
     _supervised = True
     # Some rows of the last fit, from which ``report`` measures its figures.
@@ -248,8 +250,11 @@ class Selector(TransformerMixin, TableEstimator):
         self._independent_rows = row_data.get("groups") is False
         row_data = {role: x for role, x in row_data.items() if x is not None and x is not False}
         self._row_data_names = tuple(x for x in row_data.values() if isinstance(x, str))
-        if isinstance(y, str) and y in self._row_data_names:
-            raise InputError(f"{y!r} is the target, so it cannot be the groups, time or weights.")
+        for name in y if isinstance(y, list | tuple) and self._row_data_names else [y]:
+            if isinstance(name, str) and name in self._row_data_names:
+                raise InputError(
+                    f"{name!r} is the target, so it cannot be the groups, time or weights."
+                )
         return super().open_table(X, y, workers, **row_data)
 
     def fit_table(self, table: Table) -> Self:
@@ -272,8 +277,11 @@ class Selector(TransformerMixin, TableEstimator):
             answers = select_with_and_without_leaks(select, problem, rows)
         else:
             answers = BothAnswers(select(problem), [], None)
-        self._adopt(self._conclude(problem, aside, answers))
+        self._adopt(completed(self._conclude(problem, aside, answers), self._sets(table)))
         return self
+
+    def _sets(self, table: Table) -> list[list[int]]:
+        return declared_sets(self.together, table.schema, self.exclude)
 
     def _fit(self, X: Any, y: Any, **row_data: Any) -> Self:
         self.__dict__.pop("result_", None)
@@ -328,7 +336,12 @@ class Selector(TransformerMixin, TableEstimator):
     def _with_dependence(
         self, rows: MemoryTable, columns: Integers, positions: Integers | None
     ) -> tuple[MemoryTable, list[str]]:
-        return (rows, []) if self._independent_rows else with_dependence(rows, columns, positions)
+        for own in () if self._independent_rows else rows.by_target():
+            found, warnings = with_dependence(own, columns, positions)
+            if found is not own:
+                vectors = found.store.vectors | rows.store.vectors
+                return rows.with_vectors(vectors), warnings
+        return rows, []
 
     def _select_any(self, problem: Problem) -> Outcome:
         if problem.columns.size:
@@ -400,7 +413,7 @@ class Selector(TransformerMixin, TableEstimator):
             schema=table.schema,
             n_rows=table.n_rows,
             target=table.target.name if table.target else None,
-            task=table.target.task if table.target else None,
+            task=table.target.tasks if table.target else None,
             kept=[columns[place] for place in outcome.kept],
             verdicts=list(map(verdicts.__getitem__, by_position)),
             score_name=outcome.score_name,

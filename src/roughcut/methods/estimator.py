@@ -10,10 +10,10 @@ from roughcut.arrays import Array, Integers
 from roughcut.docstrings import documented
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
-from roughcut.prepare.target import read_input
+from roughcut.prepare.outcomes import find_outcomes, read_any
 from roughcut.sources.frames import library_of, require_in_memory
 from roughcut.table.privacy import find_rare, with_digests
-from roughcut.table.schema import Schema
+from roughcut.table.schema import SURVIVAL, Schema
 from roughcut.table.table import MemoryTable, Table, all_rows
 
 
@@ -30,6 +30,8 @@ class TableEstimator(BaseEstimator):
     _supervised: ClassVar[bool] = False
     # Whether it asks only for counts, sums and samples, which a lazy table can give.
     _streams: ClassVar[bool] = False
+    _takes_survival: ClassVar[bool] = False
+    _takes_several: ClassVar[bool] = False
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
@@ -64,9 +66,20 @@ class TableEstimator(BaseEstimator):
             )
         if not self._streams:
             require_in_memory(X, type(self).__name__)
+        outcomes, who = find_outcomes(X, y, self.task), type(self).__name__
+        if outcomes and outcomes.task == SURVIVAL:
+            if not self._takes_survival:
+                raise InputError(
+                    f"{who} takes no survival target; AutoSelector and RelevanceSelector do."
+                )
+        elif outcomes and len(outcomes.columns) > 1 and not self._takes_several:
+            raise InputError(
+                f"For {who}, y must be one column, but has {len(outcomes.columns)}. AutoSelector "
+                "takes several targets; for a time and an event, pass task='survival'."
+            )
         self._library = library_of(X)
         options = {"categorical": self.categorical, "missing_values": self.missing_values}
-        return read_input(X, workers, y, self.task, **options, **row_data)
+        return read_any(X, workers, y, self.task, **options, **row_data)
 
     def _read_rows(self, X: Any, y: Any, workers: Workers) -> MemoryTable:
         """Read all rows of the training table, and note its columns."""

@@ -11,7 +11,7 @@ from roughcut.arrays import Integers
 from roughcut.errors import InputError, list_some
 from roughcut.methods.search import Outcome, Problem
 from roughcut.results.selection import Reason, Selection, Verdict
-from roughcut.table.schema import Kind, Schema, as_list
+from roughcut.table.schema import Kind, Name, Schema, as_list
 from roughcut.table.table import MemoryTable, all_rows
 
 # Columns that between them take no more values than this, or than dummies do, are one category.
@@ -45,7 +45,9 @@ def leaders_of(sets: list[list[int]], columns: Integers) -> Integers:
 def select_sets(
     select: Callable[[Problem], Outcome], problem: Problem, sets: list[list[int]]
 ) -> Outcome:
-    """Select with each set counted once. A kept set is there by one member; see ``completed``."""
+    """Select with each set counted once. ``completed`` adds the members that were screened out."""
+    if not sets or not problem.columns.size:
+        return select(problem)
     leaders, rows = leaders_of(sets, problem.columns), all_rows(problem.table)
     stands_for = np.arange(leaders.size)
     for leader in np.flatnonzero(np.bincount(leaders) > 1).tolist():
@@ -56,7 +58,11 @@ def select_sets(
     narrowed = replace(problem, table=rows, required=required).among(places)
     outcome = _counting_once(select, narrowed, leaders[places])
     outcome = outcome.widened(places, [Verdict(Reason.IRRELEVANT, "")] * leaders.size)
-    return replace(outcome, verdicts=[outcome.verdicts[place] for place in stands_for])
+    outcome = replace(outcome, verdicts=[outcome.verdicts[place] for place in stands_for])
+    members = [
+        np.flatnonzero(leaders == x).tolist() for x in np.flatnonzero(np.bincount(leaders) > 1)
+    ]
+    return _with_members(outcome, members, problem.name)
 
 
 def _as_category(rows: MemoryTable, columns: Integers) -> MemoryTable | None:
@@ -80,12 +86,14 @@ def _counting_once(
 ) -> Outcome:
     """Select again with more room, until as many sets are kept as were asked for."""
     wanted = problem.min_features if problem.n_features is None else problem.n_features
+    asked = problem
     while True:
         outcome = select(problem)
         lacking = min(wanted, np.unique(units).size) - np.unique(units[outcome.kept]).size
         size = len(outcome.kept) + lacking
         if lacking <= 0 or size <= max(problem.n_features or 0, problem.min_features):
-            return outcome
+            at_size = problem.n_features and outcome.stop == problem.stop_at(problem.n_features)
+            return replace(outcome, stop=asked.stop_at(wanted)) if at_size else outcome
         problem = replace(problem, min_features=size, n_features=problem.n_features and size)
 
 
@@ -93,23 +101,32 @@ def completed(result: Selection, sets: list[list[int]]) -> Selection:
     """Keep all of a set of which any column is kept, even those that screening set aside."""
     if not sets:
         return result
-    names, set_of = result.schema.names, {j: members for members in sets for j in members}
+    names, without = result.schema.names, result.without_leaks
+    if without is not None:
+        leaks = _whole(result.schema.find(result.leaks, "leaks"), sets)
+        without = [
+            names[j] for j in _whole(result.schema.find(without, "leaks"), sets) if j not in leaks
+        ]
+    return replace(_with_members(result, sets, names.__getitem__), without_leaks=without)
 
-    def whole(columns: list[int]) -> list[int]:
-        return list(dict.fromkeys(x for j in columns for x in (j, *set_of.get(j, ()))))
 
-    kept, verdicts, curve = whole(result.kept), list(result.verdicts), result.curve
-    for column in set(kept).difference(result.kept):
-        chosen = next(j for j in result.kept if j in set_of[column])
-        note = f"It is kept together with {names[chosen]!r}."
-        reason = Reason.REQUIRED if verdicts[column].reason == Reason.REQUIRED else Reason.SELECTED
-        verdicts[column] = Verdict(reason, note, verdicts[column].score)
+def _whole(columns: list[int], sets: list[list[int]]) -> list[int]:
+    set_of = {j: members for members in sets for j in members}
+    return list(dict.fromkeys(x for j in columns for x in (j, *set_of.get(j, ()))))
+
+
+def _with_members[T: (Outcome, Selection)](
+    found: T, sets: list[list[int]], name: Callable[[int], Name]
+) -> T:
+    kept, verdicts, curve = _whole(found.kept, sets), list(found.verdicts), found.curve
+    for members in sets:
+        chosen = [j for j in found.kept if j in members]
+        for column in set(members).difference(chosen) if chosen else ():
+            if verdicts[column].reason != Reason.REQUIRED:
+                note = f"It is kept together with {name(chosen[0])!r}."
+                verdicts[column] = Verdict(Reason.SELECTED, note)
     if curve:  # a set's score is reached with its last column
-        sizes = [len(whole(result.kept[:size])) for size in range(len(curve.scores))]
+        sizes = [len(_whole(found.kept[:size], sets)) for size in range(len(curve.scores))]
         steps = np.searchsorted(sizes, np.arange(len(kept) + 1), side="right") - 1
         curve = curve._replace(scores=[curve.scores[step] for step in steps])
-    without = result.without_leaks
-    if without is not None:
-        leaks = whole(result.schema.find(result.leaks, "leaks"))
-        without = [names[j] for j in whole(result.schema.find(without, "leaks")) if j not in leaks]
-    return replace(result, kept=kept, verdicts=verdicts, curve=curve, without_leaks=without)
+    return replace(found, kept=kept, verdicts=verdicts, curve=curve)

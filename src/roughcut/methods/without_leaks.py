@@ -8,6 +8,7 @@ import numpy as np
 
 from roughcut.methods.search import Outcome, Problem
 from roughcut.prepare.leaks import find_leaks
+from roughcut.prepare.outcomes import leak_targets
 from roughcut.results.selection import Reason, Verdict
 from roughcut.table.table import MemoryTable
 
@@ -27,11 +28,13 @@ def select_with_and_without_leaks(
 ) -> BothAnswers:
     """Select again for as long as a kept column is a suspect: one leak may hide another."""
     first = last = select(problem)
-    columns, suspects, warnings = problem.columns.tolist(), [], []
+    columns, suspects, warnings = problem.columns.tolist(), list[int](), []
     for _ in range(_MOST_ROUNDS):
-        if not (leaks := find_leaks(rows, [columns[place] for place in last.kept])):
+        kept = [columns[place] for place in last.kept]
+        found = {tuple(x.columns): x for view in leak_targets(rows) for x in find_leaks(view, kept)}
+        if not (leaks := found.values()):
             break
-        suspects += [columns.index(column) for leak in leaks for column in leak.columns]
+        suspects += dict.fromkeys(columns.index(j) for leak in leaks for j in leak.columns)
         warnings += [leak.message for leak in leaks]
         rest = np.delete(np.arange(len(columns)), suspects)
         free = replace(problem, required=[x for x in problem.required if x not in suspects])

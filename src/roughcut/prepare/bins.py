@@ -13,7 +13,7 @@ from roughcut.kernels.bins import assign_bins, frequency_edges
 from roughcut.measures.mdl import mdl_edges
 from roughcut.prepare.distinct import tally_discrete
 from roughcut.prepare.sample import representative_rows
-from roughcut.table.schema import REGRESSION, Name
+from roughcut.table.schema import Name
 from roughcut.table.table import TARGET, Columns, MemoryTable, Table, only_part
 
 STRATEGIES = ("frequency", "width", "mdl")
@@ -158,7 +158,7 @@ def class_codes(table: MemoryTable) -> tuple[Integers, int]:
     """Return each row's class and the number of classes. A numeric target is cut into five."""
     assert table.target is not None
     values = table.values([TARGET])
-    if table.target.task != REGRESSION:
+    if table.target.classes:
         return values[0].astype(np.int32), len(table.target.classes)
     bins = target_bins(table, [])
     return bins.encode(values)[0], int(bins.n_bins[0])
@@ -170,7 +170,7 @@ def target_bins(table: Table, columns: Columns) -> Bins:
     A table that is read in parts has a numeric target cut on its sample of ``columns``.
     """
     assert table.target is not None
-    nominal, place = np.array([table.target.task != REGRESSION]), np.arange(1)
+    nominal, place = np.array([bool(table.target.classes)]), np.arange(1)
     bins = _blank_bins(np.array([TARGET]), np.zeros(1, bool), nominal, _TARGET_BINS)
     if nominal[0]:
         bins.n_bins[0] = len(table.target.classes)

@@ -101,7 +101,9 @@ def _widened(shares: Floats, held: Reservoir, n_uniform: int, n_by_class: int) -
 
 def _lowest_rows(columns: list[int], seed: int, limits: Array, part: MemoryTable) -> _Gathered:
     identity = row_hashes(part, [*columns, *filter(part.has, (GROUP, TIME))], seed)
-    hashes = identity + row_hashes(part, [TARGET], seed) if part.target else identity
+    hashes = (
+        identity + row_hashes(part, part.several or [TARGET], seed) if part.target else identity
+    )
     rows = np.flatnonzero(hashes <= limits[part.classes()])
     # A sample is read again and again, and rows that lie far apart are slow to read.
     scattered = 4 * rows.size <= part.n_rows and rows.size * part.n_columns <= _MOST_COPIED_CELLS

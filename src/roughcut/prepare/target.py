@@ -1,6 +1,6 @@
 """Gives a table its target, and decides whether that holds classes or numbers."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,7 +45,7 @@ def read_input(
     Each of the ``row_data`` holds a value for each row, or names a column.
     """
     check_same_order(data, y=y, **row_data)
-    missing_values, own_codes, shared_codes = _target_codes(data, y, missing_values)
+    missing_values, own_codes, shared_codes = target_codes(data, y, missing_values)
     options = {"categorical": categorical, "missing_values": missing_values}
     if is_lazy(data):
 
@@ -61,6 +61,13 @@ def read_input(
         def read(codes: list[Any]) -> Table:
             return whole if y is None else with_target(whole, outcomes, task, codes, **vectors)
 
+    return read_with_codes(read, own_codes, shared_codes)
+
+
+def read_with_codes[T: Table](
+    read: Callable[[list[Any]], T], own_codes: list[Any], shared_codes: list[Any]
+) -> T:
+    """Call ``read`` with the codes for a missing target: those declared, and one plain to see."""
     try:
         table = read(own_codes + shared_codes)
     except InputError:  # as when 0 marks missing measurements, and is also one of two classes
@@ -85,7 +92,7 @@ def check_same_order(data: Any, **vectors: Any) -> None:
             )
 
 
-def _target_codes(data: Any, y: Any, missing_values: Any) -> tuple[Any, list[Any], list[Any]]:
+def target_codes(data: Any, y: Any, missing_values: Any) -> tuple[Any, list[Any], list[Any]]:
     """Split ``missing_values``: for the other columns, for the target, and for any column."""
     if not isinstance(missing_values, Mapping):
         shared = isinstance(y, str) and missing_values is not None
@@ -130,8 +137,12 @@ def with_target(
     sample_weight: Any = None,
     groups: Any = None,
     time: Any = None,
+    known: Flags | bool = True,
 ) -> MemoryTable:
-    """Attach the target. Rows without one, with one of its ``codes``, or of weight 0, leave."""
+    """Attach the target. Rows without one, with one of its ``codes``, or of weight 0, leave.
+
+    So do those for which another target is not ``known``.
+    """
     table = table if time is None else with_times(table, time)
     table = table if groups is None else with_groups(table, groups)
     weighted = np.ones(table.n_rows, bool)
@@ -142,7 +153,7 @@ def with_target(
     column = read_target(name or "y", column, task)
     column = blank_codes(column, codes) if codes else column
     values = column.values
-    present = weighted & ~np.isnan(values)
+    present = weighted & ~np.isnan(values) & known
     distinct, counts = _tally(values[present])
     n_missing = int(np.count_nonzero(weighted & ~present))
     found = column._replace(values=distinct)

@@ -1,5 +1,6 @@
 """LightGBM, with settings that follow from the size of the table and need no tuning."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import expit, softmax
 lazy import lightgbm
 
 from roughcut.arrays import Floats, Integers
+from roughcut.measures.survival import RiskSets
 
 BOOSTED = "boosted trees (LightGBM)"
 _ROUNDS, _RATE = 60, 0.15
@@ -24,13 +26,16 @@ FIXED = {
     "bin_construct_sample_cnt": 20_000,
     "max_cat_threshold": 16,
 }
+# Censored times hold less evidence than their rows suggest, so the steps are short.
+_CENSORED = {"objective": "none", "learning_rate": 0.07, "max_delta_step": 2}
 
 
 class Trees:
     """Trees that boost on from the raw scores ``start``, for a ``share`` of the usual rounds.
 
     ``y`` holds class numbers, or standardised numbers if ``n_classes`` is 0. Raw scores are rows x
-    outputs: one output, or one per class beyond two.
+    outputs: one output, or one per class beyond two. If ``censored``, ``y`` holds times that are
+    negative where no event was seen, and the loss is that of Cox.
     """
 
     def __init__(
@@ -42,8 +47,14 @@ class Trees:
         categorical: Integers,
         start: Floats,
         share: float = 1,
+        *,
+        censored: bool = False,
     ) -> None:
         settings, rounds = _settings(y.size, n_classes)
+        slopes = None
+        if censored:
+            settings |= _CENSORED
+            slopes = partial(_cox_slopes, RiskSets(y, weights / weights.mean()))
         data = lightgbm.Dataset(
             X,
             y,
@@ -54,7 +65,7 @@ class Trees:
         )
         self._booster = lightgbm.Booster(settings, data)
         for _ in range(max(round(share * rounds), _LEAST_ROUNDS)):
-            if self._booster.update():  # no split is left
+            if self._booster.update(fobj=slopes):  # no split is left
                 break
         self._booster.free_dataset()
 
@@ -66,6 +77,11 @@ class Trees:
     def gains(self) -> Floats:
         """Return the fall in training loss that is owed to each term."""
         return self._booster.feature_importance("gain")
+
+
+def _cox_slopes(sets: RiskSets, scores: Floats, _: Any) -> tuple[Floats, Floats]:
+    expected = sets.at(scores).expected
+    return expected - sets.events, expected
 
 
 def prior(y: Floats, weights: Floats, n_classes: int) -> Floats:

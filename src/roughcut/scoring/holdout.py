@@ -9,7 +9,7 @@ from roughcut.kernels.workers import Workers
 from roughcut.scoring.metrics import Metric
 from roughcut.scoring.models import BoostedModel, Learner
 from roughcut.scoring.scorer import Scorer
-from roughcut.table.table import GROUP, TARGET, MemoryTable
+from roughcut.table.table import GROUP, MemoryTable
 
 _N_BATCHES = 20
 # The curve boosts on from each size to the next, with this many fits' rounds for all sizes.
@@ -37,7 +37,7 @@ def score_attempts(
     attempts: list[Attempt], everything: list[int], size: int, metric: Metric, workers: Workers
 ) -> HeldOutScores | None:
     """Score each attempt's columns, its first 0 to ``size - 1`` of them, and ``everything``."""
-    truths = [(x.test.values([TARGET])[0], x.test.row_weights()) for x in attempts]
+    truths = [(x.test.truth(), x.test.row_weights()) for x in attempts]
 
     def predict(task: tuple[Attempt, list[int] | None]) -> list[Floats]:
         attempt, columns = task

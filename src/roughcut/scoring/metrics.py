@@ -13,7 +13,9 @@ from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 from roughcut.arrays import Array, Floats, Integers
 from roughcut.errors import InputError
 from roughcut.measures.auc import auc
-from roughcut.table.schema import Target
+from roughcut.measures.survival import concordance, deviances
+from roughcut.table.schema import SURVIVAL, Target
+from roughcut.table.table import FOLLOW_UP, MemoryTable
 
 METRIC_NAMES = {
     "auc": "AUC",
@@ -56,6 +58,10 @@ def choose_metric(target: Target, wanted: Any = None) -> Metric:
     # scikit-learn's metrics spend longer checking their input than a small model takes to fit.
     own = {"accuracy": _accuracy, "balanced_accuracy": _balanced} if target.classes else {"r2": _r2}
     own = {"auc": _auc} | own if len(target.classes) == 2 else own
+    if target.task == SURVIVAL:
+        if wanted not in (None, "concordance"):
+            raise InputError(f"Survival is scored by 'concordance', not by {wanted!r}.")
+        return Metric("concordance", concordance)
     wanted = _as_scorer(wanted)
     if callable(wanted):
         function = getattr(wanted, "_score_func", wanted)
@@ -87,8 +93,11 @@ def _as_scorer(wanted: Any) -> Any:
     return min(names, key=len) if names else make_scorer(wanted, greater_is_better=not loss)
 
 
-def row_losses(predictions: Floats, truth: Floats) -> Floats:
+def row_losses(predictions: Floats, rows: MemoryTable) -> Floats:
     """Return each row's log loss or squared error, which vary less than AUC or accuracy do."""
+    truth = rows.truth()
+    if rows.has(FOLLOW_UP):
+        return deviances(predictions, truth)
     if predictions.ndim == 1:
         return (predictions - truth) ** 2
     return -np.log(predictions[np.arange(truth.size), truth.astype(np.intp)] + 1e-4)

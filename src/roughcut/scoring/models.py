@@ -14,11 +14,12 @@ from roughcut.arrays import Array, Floats
 from roughcut.errors import InputError
 from roughcut.prepare.sample import first_rows
 from roughcut.scoring.boosting import Trees, link, prior
+from roughcut.scoring.cox import CoxModel
 from roughcut.scoring.encoding import Encoding
 from roughcut.scoring.metrics import row_losses
 from roughcut.scoring.raw_frames import for_columns, raw_frame, wants_raw_frame
-from roughcut.table.schema import Target
-from roughcut.table.table import TARGET, MemoryTable
+from roughcut.table.schema import SURVIVAL, Target
+from roughcut.table.table import FOLLOW_UP, MemoryTable
 
 _MOST_SHUFFLED_ROWS = 3000
 
@@ -27,6 +28,10 @@ def choose_model(target: Target, wanted: Any) -> Any:
     """Return the estimator that ``wanted`` is or names; None for the boosted model."""
     if wanted is None or wanted == "boosted":
         return None
+    if target.task == SURVIVAL:
+        if wanted != "linear":
+            raise InputError(f"For survival, model must be 'boosted' or 'linear', not {wanted!r}.")
+        return CoxModel()
     if wanted == "linear":
         return LogisticRegression(max_iter=500) if target.classes else Ridge()
     if isinstance(wanted, type) or not hasattr(wanted, "__sklearn_tags__"):
@@ -48,7 +53,7 @@ class Learner:
         assert train.target is not None
         self.train, self.estimator, self.classes = train, estimator, train.target.classes
         self.encoding = Encoding(train, for_trees=estimator is None)
-        self.y, self.weights = train.values([TARGET])[0], train.row_weights()
+        self.y, self.weights = train.truth(), train.row_weights()
 
     def fit(self, columns: Sequence[int]) -> BoostedModel | GivenModel:
         """Fit on ``columns``, whose order makes no difference. None give the best constant."""
@@ -67,15 +72,18 @@ class BoostedModel:
         self.columns, self._learner, self._n_classes = columns, learner, len(learner.classes)
         y, weights = learner.y, learner.weights
         # LightGBM holds its labels in single precision.
-        self._origin = 0 if learner.classes else float(np.median(y))
-        self._unit = 1 if learner.classes else float(np.ptp(y)) or 1
+        censored = learner.train.has(FOLLOW_UP)
+        self._origin = 0 if learner.classes or censored else float(np.median(y))
+        self._unit = 1 if learner.classes or censored else float(np.ptp(y)) or 1
         y = (y - self._origin) / self._unit
-        self._prior = prior(y, weights, self._n_classes) * (start is None)
+        self._prior = prior(y, weights, self._n_classes) * (start is None and not censored)
         self._trees: Trees | None = None
         if columns:
             matrix, self._owners, categorical = learner.encoding.design(columns)
             start = np.tile(self._prior, (y.size, 1)) if start is None else start
-            self._trees = Trees(matrix, y, weights, self._n_classes, categorical, start, share)
+            self._trees = Trees(
+                matrix, y, weights, self._n_classes, categorical, start, share, censored=censored
+            )
 
     def raw(self, rows: MemoryTable | None = None) -> Floats:
         """Return the raw scores of some rows, less any ``start``; by default the training rows."""
@@ -128,9 +136,9 @@ class GivenModel:
     def importances(self, test: MemoryTable) -> dict[int, float]:
         """Return how much the loss on some ``test`` rows rises as each column is shuffled."""
         rows = first_rows(test, _MOST_SHUFFLED_ROWS)
-        truth, weights = rows.values([TARGET])[0], rows.row_weights()
-        plain = row_losses(self.predict(rows), truth)
-        rises = [float((row_losses(x, truth) - plain) @ weights) for x in self._shuffled(rows)]
+        weights = rows.row_weights()
+        plain = row_losses(self.predict(rows), rows)
+        rises = [float((row_losses(x, rows) - plain) @ weights) for x in self._shuffled(rows)]
         return dict(zip(self.columns, rises, strict=True))
 
     def _shuffled(self, rows: MemoryTable) -> Iterator[Floats]:

@@ -7,7 +7,7 @@ from roughcut.arrays import Floats
 from roughcut.scoring.folds import Fold
 from roughcut.scoring.metrics import Metric
 from roughcut.scoring.models import BoostedModel, GivenModel, Learner
-from roughcut.table.table import TARGET, MemoryTable
+from roughcut.table.table import MemoryTable
 
 
 class Scorer:
@@ -19,7 +19,7 @@ class Scorer:
 
     def __init__(self, table: MemoryTable, fold: Fold, model: Any = None) -> None:
         self.learner, self.test = Learner(table.take(fold.train), model), table.take(fold.test)
-        self.truth, self.weights = self.test.values([TARGET])[0], self.test.row_weights()
+        self.truth, self.weights = self.test.truth(), self.test.row_weights()
         self._models: dict[frozenset[int], BoostedModel | GivenModel] = {}
         self._predictions: dict[frozenset[int], Floats] = {}
 

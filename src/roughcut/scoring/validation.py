@@ -75,4 +75,4 @@ class Validation:
         return [[others[at] for at in np.argsort(-x, kind="stable")] for x in merits]
 
     def _losses(self, columns: list[int]) -> Floats:
-        return np.concatenate([row_losses(x.predictions(columns), x.truth) for x in self.scorers])
+        return np.concatenate([row_losses(x.predictions(columns), x.test) for x in self.scorers])

@@ -16,7 +16,6 @@ type Name = Hashable
 type Label = str | int | float | bool
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
-# Its target holds the rank of each row's time, from 1 up, and negative if the time is censored.
 SURVIVAL = "survival"
 MOST_CLASSES = 1000
 # Of one column of a table that is read in parts.
@@ -107,13 +106,22 @@ def as_list(given: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class Target:
-    """What is to be predicted. ``classes`` is empty for regression; ``codes`` count as missing."""
+    """What is to be predicted. ``classes`` is empty for regression; ``codes`` count as missing.
+
+    If there are ``several``, the task and the classes are those of the first.
+    """
 
     name: str | None
     task: str
     classes: list[Label]
     n_missing: int
     codes: Sequence[Any] = ()
+    several: Sequence[Target] = ()
+
+    @property
+    def tasks(self) -> str:
+        """Name the task, or each of those that occur."""
+        return " and ".join(dict.fromkeys(x.task for x in self.several or [self]))
 
     @property
     def warnings(self) -> list[str]:

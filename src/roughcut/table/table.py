@@ -25,6 +25,10 @@ type Step[Result] = Callable[[Any, Workers], Result | None]
 # Values that go with each row can be asked for like columns, under these numbers.
 # TIME was declared by the user; ORDER is there if rows depend on those just before them in it.
 TARGET, WEIGHT, GROUP, TIME, ORDER = -1, -2, -3, -4, -5
+# For survival, FOLLOW_UP is the rank of the row's time, from 1 up, and negative if it is censored.
+# TARGET then holds its events less those expected, which steps for numeric targets can work on.
+# Several targets lie at SEVERAL and downwards, and the first is TARGET too.
+FOLLOW_UP, SEVERAL = -6, -7
 
 # The frame at eight bytes a cell, and as much again for codes, ranks and working arrays.
 BYTES_PER_CELL = 16
@@ -192,6 +196,23 @@ class MemoryTable:
         if self.target and self.target.classes:
             return self.values([TARGET])[0].astype(np.intp)
         return np.zeros(self.n_rows, np.intp)
+
+    def truth(self) -> Floats:
+        """Return what predictions are scored against."""
+        return self.values([FOLLOW_UP if self.has(FOLLOW_UP) else TARGET])[0]
+
+    @property
+    def several(self) -> range:
+        """Return where each of several targets lies; nothing if there is just one."""
+        return range(SEVERAL, SEVERAL - len(self.target.several if self.target else ()), -1)
+
+    def by_target(self) -> list[Self]:
+        """Return the table once for each of its targets."""
+        targets = zip(self.several, self.target.several if self.target else (), strict=True)
+        return [
+            replace(self.with_vectors({TARGET: self.store.vectors[role]}), target=target)
+            for role, target in targets
+        ] or [self]
 
     def weights(self, rows: Integers | None = None) -> Floats | None:
         """Return the rows' sample weights; None if none were given."""

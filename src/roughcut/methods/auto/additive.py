@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.arrays import Floats, Integers, starts_of
+from roughcut.methods.auto.cox import CoxGLM
 from roughcut.methods.auto.features import Terms
 from roughcut.methods.auto.gains import Gains
 from roughcut.methods.auto.glm import Fit, RidgeGLM
@@ -23,7 +24,7 @@ class AdditiveModel:
 
     def __init__(self, terms: Terms, data: WeightedRows) -> None:
         self._data = data
-        self.glm = RidgeGLM(data)
+        self.glm = RidgeGLM(data) if data.follow_up is None else CoxGLM(data)
         self._shares = data.row_shares
         self._set_terms(terms)
 
@@ -115,7 +116,7 @@ class AdditiveModel:
         """Return how much more a term's slope varies than with independent, even errors."""
         data, variances = self._data, self.variances[owned]
         inflation = np.ones(variances.size)
-        if not data.n_classes:
+        if data.least_squares:
             values = self.terms.values[owned]
             squares = fit.residuals[0] ** 2
             robust = _squares(squares, values)

@@ -90,7 +90,7 @@ class RidgeGLM:
                         break
             # A numeric target's loss is a parabola: one step ends it, and its Hessian never
             # changes.
-            if (not moved and (exact or self._softmax)) or not self.data.n_classes:
+            if (not moved and (exact or self._softmax)) or self.data.least_squares:
                 break
         residuals, curvature = self._derivatives(predictions)
         if self._softmax:
@@ -156,7 +156,7 @@ class RidgeGLM:
 
     def _dispersion(self, residuals: Floats, n_terms: int) -> float:
         data = self.data
-        if data.n_classes:
+        if not data.least_squares:
             return 1.0
         freedom = max(data.size - n_terms, data.size / 4)
         return max(float(residuals[0] @ residuals[0]) / freedom, 1e-6)

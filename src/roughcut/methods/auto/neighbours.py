@@ -73,6 +73,8 @@ class NeighbourModel:
 
     def gains(self, weights: dict[int, float], candidates: Integers) -> NeighbourGains:
         """Try each candidate beside the columns that have ``weights``."""
+        if self._data.follow_up is not None:  # rows that are censored alike would pass as near
+            return NeighbourGains(np.zeros(candidates.size), np.ones(candidates.size), 0, 1)
         space = self._space(weights, LOOSENING)
         filled = np.pad(candidates, (0, -candidates.size % LANES))
         shrink = np.float32(LEAST_WEIGHT / _POWER)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -46,6 +46,7 @@ class Answer(NamedTuple):
     search: QuickSearch
     scorers: Sequence[Scorer] = ()
     changed: bool = False
+    by_target: Sequence[Answer] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Procedure:
     tolerance: float | None
     deadline: float
     seed: int
+    # Searches for so many targets share the false alarms that one search may have.
+    n_targets: int = field(default=1, kw_only=True)
 
     def quick(self, rows: MemoryTable, *, lenient: bool = True) -> Answer:
         """Search without verifying."""
@@ -65,21 +68,28 @@ class Procedure:
         eligible = problem.among(eligible_places(problem))
         # With nothing to choose from, the search only serves to describe the columns.
         among = eligible if eligible.columns.size else problem
-        search = QuickSearch(among, problem.columns.size, self.deadline, lenient=lenient)
+        n_tries = problem.columns.size * self.n_targets
+        search = QuickSearch(among, n_tries, self.deadline, lenient=lenient)
         kept, stop = search.run() if eligible.columns.size else ([], _NOTHING_ELIGIBLE)
         if problem.n_features is None and stop != OUT_OF_TIME:
             kept = with_serial_drivers(rows, kept, eligible.columns)
         return Answer(kept, stop, eligible.columns, search)
 
-    def verified(self, rows: MemoryTable) -> tuple[Answer, HeldOutScores | None]:
-        """Choose columns, and score the choice on rows that had no part in it."""
+    def verified(self, rows: MemoryTable) -> tuple[Answer, list[HeldOutScores | None]]:
+        """Choose columns, and score the choice for each target on rows that had no part in it."""
         large = rows.n_rows * _worth(rows) >= LARGE_ROWS
         if not (folds := self._folds(rows, TEST_FOLDS if large else SMALL_FOLDS)):
-            return self.quick(rows), None
+            return self.quick(rows), [None]
         answer, attempts = self._split(rows, folds[0]) if large else self._nested(rows, folds)
         advance("Scoring held-out rows")
         everything, size = self.reference(answer), len(answer.kept)
-        return answer, score_attempts(attempts, everything, size, self.metric, rows.workers)
+        return answer, [
+            score_attempts(own, everything, size, metric, rows.workers)
+            for own, metric in self._by_target(attempts)
+        ]
+
+    def _by_target(self, attempts: list[Attempt]) -> list[tuple[list[Attempt], Metric]]:
+        return [(attempts, self.metric)]
 
     def _split(self, rows: MemoryTable, fold: Fold) -> tuple[Answer, list[Attempt]]:
         """Choose on a fold's training rows, and let the validation's models meet its test rows."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from roughcut.arrays import Floats, Integers
 from roughcut.prepare.values import is_heavy_tailed, normal_scores
-from roughcut.table.table import GROUP, TARGET, MemoryTable
+from roughcut.table.table import FOLLOW_UP, GROUP, TARGET, MemoryTable
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class WeightedRows:
     row_weight: Floats
     groups: Integers
     grouped: bool
+    follow_up: Floats | None = None
 
     @classmethod
     def of(cls, table: MemoryTable) -> Self:
@@ -41,7 +42,13 @@ class WeightedRows:
             groups = np.unique(table.groups(), return_inverse=True)[1]
         # Labels may run with the target; the order of groups must not.
         groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
-        return cls(outcome, n_classes, weights, groups, table.has(GROUP))
+        follow_up = table.truth() if table.has(FOLLOW_UP) else None
+        return cls(outcome, n_classes, weights, groups, table.has(GROUP), follow_up)
+
+    @property
+    def least_squares(self) -> bool:
+        """Tell whether the loss is the squared error."""
+        return not self.n_classes and self.follow_up is None
 
     @cached_property
     def classes(self) -> Integers:
@@ -66,6 +73,8 @@ class WeightedRows:
     @cached_property
     def null_loss(self) -> float:
         """Return the loss of the best constant: entropy in nats, or half the variance."""
+        if self.follow_up is not None:  # the variance of a log hazard, for each event
+            return max(float(self.row_shares @ (self.follow_up > 0)), 1e-9) / 2
         shares = self.shares[self.shares > 0]
         return max(float(-shares @ np.log(shares)), 1e-9) if self.n_classes else 0.5
 

@@ -20,10 +20,12 @@ from roughcut.methods.auto.settings import (
     SEARCHED_ROWS,
     VERIFIED_CELLS,
 )
+from roughcut.methods.auto.several import Aim, JointProcedure, joint_verdicts, mean_scores
 from roughcut.methods.auto.verdicts import column_verdicts
 from roughcut.methods.auto.verify import allowed_loss
 from roughcut.methods.base import Selector
 from roughcut.methods.search import Outcome, Problem
+from roughcut.methods.together import select_sets
 from roughcut.prepare.dependence import date_columns
 from roughcut.prepare.drift import drift_messages
 from roughcut.prepare.repeats import observations
@@ -31,9 +33,10 @@ from roughcut.prepare.sample import first_rows
 from roughcut.prepare.values import is_heavy_tailed, normal_scores
 from roughcut.progress import advance
 from roughcut.results.selection import Holdout, SizeCurve
+from roughcut.scoring.holdout import HeldOutScores
 from roughcut.scoring.metrics import choose_metric
 from roughcut.scoring.models import choose_model
-from roughcut.table.table import TARGET, TIME, MemoryTable, Table, all_rows
+from roughcut.table.table import FOLLOW_UP, TARGET, TIME, MemoryTable, Table, all_rows
 
 
 @documented
@@ -51,12 +54,15 @@ class AutoSelector(Selector):
         The model that the selection is to serve. By default boosted trees.
     scoring : str or callable, optional
         A scikit-learn scorer or its name. By default AUC for two classes, accuracy for more, and
-        R² for a numeric target.
+        R² for a numeric target. Survival is scored by concordance.
     tolerance : "auto" or float, default="auto"
         The score that may be given up, in the metric's units. ``"auto"`` is 0.002, or a twentieth
         of what the best score lacks if that is less.
     verify : bool, default=True
         If false, the quick search's answer is returned, without any score.
+    task : {"auto", "classification", "regression", "survival"}, default="auto"
+        By default it is read from the target. For survival, ``y`` is ``[time, event]``. Otherwise a
+        ``y`` of several columns or names gives one selection for all those targets.
     time_limit : float, optional
         Seconds after which the search returns the best so far, with a warning.
 
@@ -75,7 +81,7 @@ class AutoSelector(Selector):
     ([3, 17], True)
     """
 
-    _streams = True
+    _streams = _takes_survival = _takes_several = True
 
     def __init__(
         self,
@@ -88,6 +94,7 @@ class AutoSelector(Selector):
         min_features: int = 0,
         keep: Any = None,
         exclude: Any = None,
+        together: Any = None,
         categorical: Any = None,
         missing_values: Any = None,
         task: str = "auto",
@@ -103,6 +110,7 @@ class AutoSelector(Selector):
         self.min_features = min_features
         self.keep = keep
         self.exclude = exclude
+        self.together = together
         self.categorical = categorical
         self.missing_values = missing_values
         self.task = task
@@ -148,6 +156,7 @@ class AutoSelector(Selector):
         self, problem: Problem
     ) -> tuple[Callable[[Problem], Outcome], MemoryTable | None]:
         table, columns = problem.table, problem.columns
+        sets = self._sets(table)
         self._deadline = monotonic() + (math.inf if self.time_limit is None else self.time_limit)
         if not columns.size:
             return self._select_any, None
@@ -162,47 +171,57 @@ class AutoSelector(Selector):
 
         def select(asked: Problem) -> Outcome:
             with serial_blas():
-                outcome = self._select_any(replace(asked, table=rows))
+                outcome = select_sets(self._select_any, replace(asked, table=rows), sets)
             outcome.notes[:0], outcome.warnings[:0] = notes, warnings
             return outcome
 
         return select, first_rows(rows, SEARCHED_ROWS)
 
+    def _aims(self, rows: MemoryTable) -> tuple[MemoryTable, list[Aim], list[str]]:
+        """Return the rows as they will be scored, each target's model and metric, and notes."""
+        aims, notes = [], []
+        for role, own in zip(rows.several or [TARGET], rows.by_target(), strict=True):
+            assert own.target is not None
+            model = choose_model(own.target, self.model)
+            metric, outcomes = choose_metric(own.target, self.scoring), own.truth()
+            as_it_is = own.target.classes or own.has(FOLLOW_UP) or self.scoring is not None
+            if model is None and not as_it_is and is_heavy_tailed(outcomes):
+                rows = rows.with_row_data(role, normal_scores(outcomes))
+                metric = replace(metric, key=f"{metric.name} of ranks")
+                whose = (
+                    f"the variance of {own.target.name!r}"
+                    if rows.several
+                    else "the target's variance"
+                )
+                notes.append(f"A few rows hold most of {whose}, so its ranks were used.")
+            aims.append(Aim(model, metric))
+        return rows, aims, notes
+
     def _select(self, problem: Problem) -> Outcome:
-        rows, notes = all_rows(problem.table), []
-        assert rows.target is not None
-        model, metric = (
-            choose_model(rows.target, self.model),
-            choose_metric(rows.target, self.scoring),
-        )
-        name, outcomes = metric.name, rows.values([TARGET])[0]
-        own_aim = model is not None or self.scoring is not None
-        if not (rows.target.classes or own_aim) and is_heavy_tailed(outcomes):
-            rows, name = rows.with_row_data(TARGET, normal_scores(outcomes)), f"{name} of ranks"
-            notes.append("A few rows hold most of the target's variance, so its ranks were used.")
+        rows, aims, notes = self._aims(all_rows(problem.table))
         tolerance = None if self.tolerance == "auto" else float(self.tolerance)
-        procedure = Procedure(problem, model, metric, tolerance, self._deadline, self._seed)
-        too_many = model is None and rows.class_sizes.size > MOST_VERIFIED_CLASSES
+        settings = problem, *aims[0], tolerance, self._deadline, self._seed
+        procedure = JointProcedure(*settings, aims) if rows.several else Procedure(*settings)
+        most_classes = max(own.class_sizes.size for own in rows.by_target())
+        too_many = aims[0].model is None and most_classes > MOST_VERIFIED_CLASSES
         if self.verify and not too_many:
-            answer, scores = procedure.verified(rows)
+            answer, found = procedure.verified(rows)
         else:
-            answer, scores = procedure.quick(rows), None
+            answer, found = procedure.quick(rows), [None]
         capped = answer.stop == OUT_OF_TIME or len(answer.kept) == problem.n_features
         places = {column: place for place, column in enumerate(problem.columns.tolist())}
         outcome = Outcome(
             [places[column] for column in answer.kept],
-            column_verdicts(problem, answer, cut_short=capped),
+            (joint_verdicts if rows.several else column_verdicts)(
+                problem, answer, cut_short=capped
+            ),
             "gain",
             answer.stop,
             notes + answer.search.prefilter.notes,
             [OUT_OF_TIME] * (answer.stop == OUT_OF_TIME),
         )
-        if scores:
-            kept, none = scores.by_size[-1], scores.by_size[0]
-            outcome.curve = SizeCurve(name, scores.by_size, scores.all)
-            outcome.holdout = Holdout(name, kept, scores.all, none, *scores[2:])
-            allowed = allowed_loss(tolerance, metric, scores.all)
-            _say_shortfall(outcome, outcome.holdout, allowed, capped=capped)
+        if len(scores := [x for x in found if x]) == len(aims):
+            _say_scores(outcome, rows, aims, scores, tolerance, capped=capped)
             if (n_compared := len(procedure.reference(answer))) < len(places):
                 outcome.notes.append(f"The score of all columns is that of those {n_compared:,}.")
         elif self.verify:
@@ -210,8 +229,39 @@ class AutoSelector(Selector):
                 f"over {MOST_VERIFIED_CLASSES} classes" if too_many else "too few rows to hold out"
             )
             outcome.notes.append(f"The selection was not verified: there are {cause}.")
-        _say_drift(outcome, problem, answer.kept)
+        for own in all_rows(problem.table).by_target():
+            _say_drift(outcome, replace(problem, table=own), answer.kept)
         return outcome
+
+
+def _say_scores(
+    outcome: Outcome,
+    rows: MemoryTable,
+    aims: list[Aim],
+    scores: list[HeldOutScores],
+    tolerance: float | None,
+    *,
+    capped: bool,
+) -> None:
+    assert rows.target is not None
+    name, mean = " and ".join(dict.fromkeys(x.metric.name for x in aims)), mean_scores(scores)
+    name = f"mean {name}" if rows.several else name
+    outcome.curve, outcome.holdout = SizeCurve(name, mean.by_size, mean.all), _holdout(name, mean)
+    for target, aim, own in zip(rows.target.several or [rows.target], aims, scores, strict=True):
+        holdout = _holdout(aim.metric.name, own)
+        if rows.several:
+            outcome.details.setdefault("targets", {})[target.name] = holdout._asdict()
+            holdout = holdout._replace(metric=f"{holdout.metric} for {target.name!r}")
+            outcome.notes.append(
+                f"The held-out {holdout.metric} is {holdout.kept:.3f}, and {own.all:.3f} with all."
+            )
+        if not (rows.several and capped):
+            allowed = allowed_loss(tolerance, aim.metric, own.all)
+            _say_shortfall(outcome, holdout, allowed, capped=capped)
+
+
+def _holdout(metric: str, scores: HeldOutScores) -> Holdout:
+    return Holdout(metric, scores.by_size[-1], scores.all, scores.by_size[0], *scores[2:])
 
 
 def _say_shortfall(outcome: Outcome, holdout: Holdout, allowed: float, *, capped: bool) -> None:

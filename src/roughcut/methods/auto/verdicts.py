@@ -23,8 +23,9 @@ _COMPARED_TOGETHER = 256
 def column_verdicts(problem: Problem, answer: Answer, *, cut_short: bool) -> list[Verdict]:
     """Give a verdict on each of the problem's columns. Figures are shares of variance."""
     search, counted = answer.search, answer.search.prefilter.counted
-    # Counts know no groups, but they have seen rows that the search has not.
-    p_values = np.ones(counted.bits.size) if search.models.data.grouped else counted.p_value
+    # Counts know no groups or censoring, but they have seen rows that the search has not.
+    blind = search.models.data.grouped or search.models.data.follow_up is not None
+    p_values = np.ones(counted.bits.size) if blind else counted.p_value
     proven = discoveries(p_values, bonferroni(p_values.size))
     shares = np.maximum(counted.excess, 0) / max(counted.open_bits, 1e-12)
     by_counts = map(cache(_by_counts), shares.tolist(), proven.tolist())
@@ -75,7 +76,7 @@ def _by_terms(
         held = np.array([squares.held(bases[column], series) for column in kept])
         for at, column in enumerate(dropped[part]):
             own, beside = alone[column].share, squares.explained(bases[column], residuals)
-            helps = beside.p_value < alpha or column in partners
+            helps = beside.p_value < alpha or (column in partners and models.data.follow_up is None)
             figures = f"It explains {_percent(own)} alone"
             if kept:
                 figures += f", and {_percent(beside.share)} more in the kept columns' residuals"

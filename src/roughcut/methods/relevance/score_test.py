@@ -27,6 +27,7 @@ class TargetTest:
         assert rows.target is not None
         self._task, self._adjustment = rows.target.task, Adjustment(rows, adjusted)
         self._memory = 0.0
+        self.risk_sets = RiskSets(rows.truth(), np.ones(rows.n_rows)) if self._task == SURVIVAL else None
         outcomes = orthonormal(self.residuals(self._outcomes(rows)))
         if rows.has(ORDER) and len(outcomes):
             self._memory = max(float(outcomes[0, 1:] @ outcomes[0, :-1]) / rows.n_rows, 0)
@@ -100,8 +101,7 @@ class TargetTest:
 
     def _outcomes(self, rows: MemoryTable) -> Floats:
         values, adjustment = rows.values([TARGET]), self._adjustment
-        if self._task == SURVIVAL:
-            sets = RiskSets(values[0], np.ones(rows.n_rows))
+        if sets := self.risk_sets:
             design = np.vstack([level_flags(adjustment.strata * 1.0), adjustment.basis])
             return (sets.events - sets.fit(design, 0.01).expected)[None].astype(np.float32)
         if self._task == REGRESSION:

@@ -11,9 +11,7 @@ from roughcut.errors import InputError, check_between, check_count, list_some
 from roughcut.methods.base import Selector
 from roughcut.methods.relevance.records import Related, relate
 from roughcut.methods.search import Outcome, Problem
-from roughcut.methods.together import completed, declared_sets, leaders_of
-from roughcut.methods.without_leaks import BothAnswers
-from roughcut.prepare.dependence import with_dependence
+from roughcut.methods.together import leaders_of
 from roughcut.prepare.repeats import observations
 from roughcut.prepare.sample import first_rows
 from roughcut.prepare.screening import SetAside
@@ -149,7 +147,7 @@ class RelevanceSelector(Selector):
         self, problem: Problem
     ) -> tuple[Callable[[Problem], Outcome], MemoryTable | None]:
         table = problem.table
-        sets = declared_sets(self.together, table.schema, self.exclude)
+        sets = self._sets(table)
         if not problem.columns.size:
             return self._select_any, None
         adjusted = table.schema.find(self.adjust_for, "adjust_for")
@@ -159,8 +157,8 @@ class RelevanceSelector(Selector):
         notes, warnings = [], list[str]()
         if rows.n_rows < table.n_rows and not table.notes:
             notes.append(f"Ranks were tested on {rows.n_rows:,} rows: a sample, without copies.")
-        if not self._independent_rows and not _within_subjects(rows, adjusted):
-            rows, warnings = with_dependence(rows, problem.columns, positions)
+        if not _within_subjects(rows, adjusted):
+            rows, warnings = self._with_dependence(rows, problem.columns, positions)
         if rows.has(GROUP) and (n_groups := np.unique(rows.groups()).size) < _FEW_GROUPS:
             warnings.append(
                 f"With only {n_groups} groups, little can be significant. To compare rows within "
@@ -204,12 +202,6 @@ class RelevanceSelector(Selector):
         stop = f"No further column is significant at a false discovery rate of {self.fdr:g}."
         stop = problem.stop_at(len(kept)) or stop
         return Outcome(kept, verdicts, "-log10 p", stop, details={"relevance": figures})
-
-    def _conclude(
-        self, problem: Problem, aside: dict[int, SetAside], answers: BothAnswers
-    ) -> Selection:
-        result = super()._conclude(problem, aside, answers)
-        return completed(result, declared_sets(self.together, result.schema, self.exclude))
 
     def _adopt(self, result: Selection) -> None:
         super()._adopt(result)

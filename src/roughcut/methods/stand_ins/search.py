@@ -80,9 +80,8 @@ class _Search:
         self._candidates, self._schema = candidates, candidates.table.schema
         self._places = {column: place for place, column in enumerate(candidates.columns.tolist())}
         folds, kept = deal_folds(candidates.table, seed), [self._places[x] for x in kept]
-        self._model = (
-            TargetModel(candidates.table, kept, folds) if candidates.table.target else None
-        )
+        scored = candidates.table.target and not candidates.table.several
+        self._model = TargetModel(candidates.table, kept, folds) if scored else None
         self._ensembles = EnsembleFitter(candidates, folds)
 
     def rank(

@@ -9,7 +9,7 @@ from roughcut.results.stand_ins import Cost
 from roughcut.scoring.folds import Fold, Units
 from roughcut.scoring.metrics import choose_metric
 from roughcut.scoring.models import Learner
-from roughcut.table.table import TARGET, MemoryTable
+from roughcut.table.table import MemoryTable
 
 _FEW_ROWS = 1000
 # In standard errors.
@@ -31,7 +31,7 @@ class TargetModel:
     def __init__(self, table: MemoryTable, kept: list[int], folds: list[Fold]) -> None:
         assert table.target is not None
         self._table, self._folds, self._metric = table, folds, choose_metric(table.target)
-        self._truth, self._weights = table.values([TARGET])[0], table.row_weights()
+        self._truth, self._weights = table.truth(), table.row_weights()
         self._models = table.workers.map(
             lambda fold: Learner(table.take(fold.train)).fit(kept), folds, np.inf
         )
