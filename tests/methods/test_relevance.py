@@ -37,10 +37,14 @@ def test_every_shape_is_found_and_named(shapes):
     assert found["q_value"][:7].max() < 0.001 < 0.05 < found["q_value"]["noise"]
     assert found.loc["id"].isna().all()
     tested = found[:8]
-    assert tested["q_value"].tolist() == pytest.approx(stats.false_discovery_control(tested["p_value"]))
+    assert tested["q_value"].tolist() == pytest.approx(
+        stats.false_discovery_control(tested["p_value"])
+    )
     selector = RelevanceSelector().fit(shapes.assign(copy=shapes["shift"]), "y")
     assert set(selector.selected_) == {*shapes.columns[:7], "copy"}
-    assert selector.p_values_[0] == selector.p_values_[-1] == pytest.approx(found["p_value"]["shift"])
+    assert (
+        selector.p_values_[0] == selector.p_values_[-1] == pytest.approx(found["p_value"]["shift"])
+    )
 
 
 def test_effect_sizes_match_their_definitions(shapes):
@@ -111,7 +115,9 @@ def test_bad_options_are_named(shapes, options, message):
 
 
 def test_the_command_takes_a_rate_and_columns_to_adjust_for(cli, shapes, tmp_path):
-    shapes.assign(echo=shapes["shift"] + shapes["noise"] / 9).to_csv(tmp_path / "t.csv", index=False)
+    shapes.assign(echo=shapes["shift"] + shapes["noise"] / 9).to_csv(
+        tmp_path / "t.csv", index=False
+    )
     command = ["select", tmp_path / "t.csv", "-t", "y", "--fdr", 0.01, "--no-stand-ins", "--json"]
     assert "echo" in cli(*command, "-m", "relevant").json["selected"]
     adjusted = cli(*command, "-m", "relevant", "--adjust-for", "shift").json["selected"]

@@ -87,7 +87,9 @@ def test_a_copy_of_the_event_is_a_suspected_leak():
 def test_it_is_saved_reported_and_given_stand_ins(kind, tmp_path):
     frame = patients().assign(twin=lambda x: x["x0"] + x["x7"] / 10)
     selector = StandInSelector(kind(task="survival", exclude="x7")).fit(frame, Y)
-    assert any(x.cost.metric == "concordance" for found in selector.stand_ins_.values() for x in found)
+    assert any(
+        x.cost.metric == "concordance" for found in selector.stand_ins_.values() for x in found
+    )
     selector.save(tmp_path / "saved.json")
     loaded = roughcut.load(tmp_path / "saved.json")
     assert loaded.transform(frame).equals(selector.transform(frame))

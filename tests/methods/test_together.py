@@ -26,7 +26,11 @@ def test_sets_stay_or_go_whole_and_count_once(kind, frame, tmp_path):
     selector = kind(together=SETS).fit(frame, "y")
     assert set(selector.selected_) == {*SETS[0], "lat", "lon", "age"}
     assert "together with 'lat'" in selector.explain()["note"][1]
-    assert set(kind(n_features=2, together=SETS).fit(frame, "y").selected_) == {*SETS[0], "lat", "lon"}
+    assert set(kind(n_features=2, together=SETS).fit(frame, "y").selected_) == {
+        *SETS[0],
+        "lat",
+        "lon",
+    }
     required = kind(n_features=1, keep=PLAN[1:3], together=SETS).fit(frame, "y")
     assert set(required.selected_) == set(PLAN)
     selector.save(tmp_path / "saved.json")

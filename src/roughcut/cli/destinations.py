@@ -87,7 +87,7 @@ def write_evidence(
     if reasons and page:
         write_table(page.reasons, reasons)
     elif reasons:
-        write_table(reasons_table(result, relevance_by_name(result, selector._excerpt)), reasons)
+        write_table(reasons_table(result, relevance_by_name(selector, selector._excerpt)), reasons)
 
 
 def check_save_path(path: Path | None, file: Path, output: Path | None) -> None:

@@ -23,7 +23,7 @@ from roughcut.kernels.workers import Workers
 from roughcut.methods.estimator import TableEstimator
 from roughcut.methods.recipes import check_complete, recipe_of
 from roughcut.methods.search import Outcome, Problem, eligible_places
-from roughcut.methods.together import completed, declared_sets
+from roughcut.methods.together import completed, declared_sets, leaders_of
 from roughcut.methods.without_leaks import BothAnswers, select_with_and_without_leaks
 from roughcut.prepare.clustered import UNPROVEN
 from roughcut.prepare.dependence import with_dependence
@@ -372,9 +372,10 @@ class Selector(TransformerMixin, TableEstimator):
         required, excluded = schema.find(self.keep, "keep"), schema.find(unwanted, "exclude")
         if both := [schema.names[column] for column in required if column in excluded]:
             raise InputError(f"{list_some(both)} cannot be both in keep and in exclude.")
-        least = max(len(required), self.min_features)
+        n_required = np.unique(leaders_of(self._sets(table), np.array(required))).size
+        least = max(n_required, self.min_features)
         if self.n_features is not None and self.n_features < least:
-            option = "keep" if len(required) == least else "min_features"
+            option = "keep" if n_required == least else "min_features"
             raise InputError(f"n_features is {self.n_features}, but {option} asks for {least}.")
         order = self._tie_order(schema)
         order = order[~np.isin(order, excluded)]

@@ -86,7 +86,8 @@ def _counting_once(
 ) -> Outcome:
     """Select again with more room, until as many sets are kept as were asked for."""
     wanted = problem.min_features if problem.n_features is None else problem.n_features
-    asked = problem
+    asked, n_required = problem, len(problem.required)
+    problem = replace(problem, n_features=problem.n_features and max(wanted, n_required))
     while True:
         outcome = select(problem)
         lacking = min(wanted, np.unique(units).size) - np.unique(units[outcome.kept]).size

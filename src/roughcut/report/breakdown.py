@@ -37,7 +37,7 @@ def break_down(table: MemoryTable, columns: list[int]) -> Breakdown:
     weight = exposure = table.row_weights()
     classes, outcomes = _outcomes(table, weight)
     if table.target.task == SURVIVAL:
-        risks = RiskSets(outcomes[0], weight)
+        risks = RiskSets(table.truth(), weight)
         exposure = risks.at(np.zeros(table.n_rows)).expected + 1e-12 * weight
         outcomes = (risks.events / exposure)[None]
 
@@ -65,7 +65,9 @@ def break_down(table: MemoryTable, columns: list[int]) -> Breakdown:
         shown = [[x[figure] if x else None for x in row] for row in cells]
         both = names[columns[a]], names[columns[b]]
         pairs.append(Pair(both, (down.labels, across.labels), figure, shown))
-    return Breakdown(classes, (outcomes @ (exposure / exposure.sum())).tolist(), levels, pairs)
+    overall = (outcomes @ (exposure / exposure.sum())).tolist()
+    first = table.target.several[0].name if table.several else None
+    return Breakdown(classes, overall, levels, pairs, first_target=first)
 
 
 def _coded(table: MemoryTable, column: int) -> _Coded:

@@ -7,6 +7,7 @@ from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.groups.selector import AttributeClustering
 from roughcut.methods.relevance.table import relevance_by_name
+from roughcut.prepare.outcomes import find_outcomes, with_outcomes, without_outcomes
 from roughcut.prepare.sample import take_excerpt
 from roughcut.prepare.target import with_target
 from roughcut.progress import advance
@@ -19,11 +20,13 @@ from roughcut.results.dossier import Dossier
 from roughcut.results.selection import Selection, groups_of
 from roughcut.sources.frames import require_in_memory, split_off
 from roughcut.sources.memory import conform
+from roughcut.table.schema import CLASSIFICATION, REGRESSION, SURVIVAL
 from roughcut.table.table import MemoryTable
 
 _MOST_DESCRIBED = 24
 # Rows passed on purpose get more room than those that every fit sets aside.
 _GIVEN_SCALE = 4
+_TASKS = (CLASSIFICATION, REGRESSION, SURVIVAL)
 
 
 def selection_report(
@@ -57,7 +60,7 @@ def selection_report(
         holdout=holdout,
         stand_ins=None if result.stand_ins is None else result.stand_ins_by_name,
         notes=notes,
-        relevance=relevance_by_name(result, table),
+        relevance=relevance_by_name(selector, table),
     )
     if isinstance(method, AttributeClustering):
         dossier = replace(dossier, members=[x.members for x in groups_of(result)])
@@ -80,10 +83,13 @@ def _described(result: Selection) -> list[int]:
 
 def _read_again(result: Selection, X: Any, y: Any, groups: Any) -> MemoryTable:
     require_in_memory(X, "report")
-    X, y = split_off(X, y)
+    outcomes = find_outcomes(X, y, result.task if result.task in _TASKS else "auto")
+    X, y = without_outcomes(X, outcomes) if outcomes else split_off(X, y)
     columns = range(len(result.schema.names))
     table = conform(X, result.schema, columns, Workers(), "the report")
-    if result.task:
+    if outcomes and result.task:
+        table = with_outcomes(table, outcomes._replace(columns=y), groups=groups)
+    elif result.task:
         if y is None:
             raise InputError("The report needs y along with X.")
         table = with_target(table, y, result.task, groups=groups)

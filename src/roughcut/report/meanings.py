@@ -28,6 +28,7 @@ _METRICS = {
     "AUC": "how often a positive row outranks a negative one (0.5 is guessing)",
     "accuracy": "the share of rows whose class is predicted rightly",
     "balanced accuracy": "the share of rows predicted rightly, averaged over the classes",
+    "concordance": "how often, of two rows, the one predicted to be riskier has its event first",
     "R²": "the share of the target's variance that is predicted",
     "R² of ranks": "the share of variance that is predicted, of the target's ranks",
 }
@@ -46,6 +47,8 @@ RELEVANCE_MEANINGS = {
 
 def metric_meaning(metric: str) -> str:
     """Define a metric, given its name."""
+    if metric.startswith("mean "):
+        return "the mean of the targets' own scores"
     return _METRICS.get(metric, "the scorer that was asked for; more is better")
 
 

@@ -73,6 +73,8 @@ def _curve(result: Selection, holdout: Holdout, points: list[Score], source: str
 def _check_feasible(selector: Any, result: Selection, table: MemoryTable) -> None:
     if not isinstance(selector, Selector):
         cause = f"{result.method} chose the columns with all rows in view"
+    elif table.several:
+        raise InputError("For several targets, only a verified fit measures one.")
     elif len(result.usable) > _MOST_COLUMNS:
         cause = "A model of so many columns would take far longer than the selection"
     elif table.class_sizes.size > MOST_VERIFIED_CLASSES:

@@ -60,7 +60,7 @@ class Breakdown(NamedTuple):
 
     The figures are the shares of ``classes``, or the target's mean, or for survival the events
     seen over those expected. ``overall`` has those of all rows. If ``weighted``, a level's share
-    is that of the rows' weight.
+    is that of the rows' weight. Of several targets, only the ``first_target`` is broken down.
     """
 
     classes: list[str]
@@ -68,6 +68,7 @@ class Breakdown(NamedTuple):
     columns: dict[Name, list[Level]]
     pairs: list[Pair]
     weighted: bool = False
+    first_target: str | None = None
 
 
 class GroupMap(NamedTuple):

@@ -65,7 +65,7 @@ class JointProcedure(Procedure):
     def _each(self, rows: MemoryTable) -> list[tuple[Procedure, MemoryTable]]:
         shared = self.tolerance, self.deadline, self.seed
         return [
-            (Procedure(self.problem, *aim, *shared, n_targets=len(self.aims)), own)
+            (Procedure(self.problem, aim.model, aim.metric, *shared, n_targets=len(self.aims)), own)
             for aim, own in zip(self.aims, rows.by_target(), strict=True)
         ]
 
@@ -130,7 +130,9 @@ def joint_verdicts(problem: Problem, answer: Answer, *, cut_short: bool) -> list
         for own in answer.by_target
     ]
     joint = []
-    for column, verdicts in zip(problem.columns.tolist(), zip(*by_target, strict=True), strict=True):
+    for column, verdicts in zip(
+        problem.columns.tolist(), zip(*by_target, strict=True), strict=True
+    ):
         merits = [
             (_RISING.index(x.reason), column in own.kept, x.score or 0)
             for x, own in zip(verdicts, answer.by_target, strict=True)

@@ -53,11 +53,11 @@ def find_partners(test: TargetTest, terms: Floats, owners: Integers, workers: Wo
     for part in spans(promising.size, (1 << 20) // n_rows):
         own = promising[part]
         products = _beyond_each(test, terms[own], terms[partners[own]])
-        found = test.joined(test.p_values(products, robust=True)[:, None])
+        tested = test.joined(test.p_values(products, robust=True)[:, None])
         if test.risk_sets:  # a longer follow-up lets any driver show more, and that is no pair
             z = test.risk_sets.interactions(terms[own], terms[partners[own]])
-            found = np.maximum(found, 2 * ndtr(-np.abs(z)))
-        p_values[own] = n_terms * found
+            tested = np.maximum(tested, 2 * ndtr(-np.abs(z)))
+        p_values[own] = n_terms * tested
     return Partners(partners, np.fmin(p_values, 1))
 
 

@@ -27,7 +27,9 @@ class TargetTest:
         assert rows.target is not None
         self._task, self._adjustment = rows.target.task, Adjustment(rows, adjusted)
         self._memory = 0.0
-        self.risk_sets = RiskSets(rows.truth(), np.ones(rows.n_rows)) if self._task == SURVIVAL else None
+        self.risk_sets = (
+            RiskSets(rows.truth(), np.ones(rows.n_rows)) if self._task == SURVIVAL else None
+        )
         outcomes = orthonormal(self.residuals(self._outcomes(rows)))
         if rows.has(ORDER) and len(outcomes):
             self._memory = max(float(outcomes[0, 1:] @ outcomes[0, :-1]) / rows.n_rows, 0)

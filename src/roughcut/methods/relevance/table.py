@@ -1,5 +1,6 @@
 """Each column's relevance as one table."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -85,15 +86,25 @@ def relevance(
 
 
 def relevance_by_name(
-    result: Selection, rows: MemoryTable | None
+    fitted: Any, rows: MemoryTable | None
 ) -> dict[Name, ColumnRelevance] | None:
-    """Return the records that a selection holds, or else test its usable columns on ``rows``."""
-    names = result.schema.names
+    """Return the records that a selector holds, or else test its usable columns on ``rows``.
+
+    Of several targets, each column gets the most related, with Bonferroni's correction.
+    """
+    result: Selection = fitted.result_
+    names, results = result.schema.names, [result]
     if "relevance" not in result.details and rows and rows.target and result.usable:
         unusable = np.delete(np.arange(len(names)), result.usable).tolist()
         selector = RelevanceSelector(exclude=[names[column] for column in unusable])
-        result = selector.fit_table(rows).result_
-    if not (figures := result.details.get("relevance")):
-        return None
-    records = map(ColumnRelevance, *(figures[name] for name in ColumnRelevance._fields))
-    return {name: x for name, x in zip(names, records, strict=True) if x.p_value is not None}
+        selector._independent_rows = getattr(getattr(fitted, "selector_", fitted), "_independent_rows", False)
+        results = [selector.fit_table(own).result_ for own in rows.by_target()]
+    found: dict[Name, ColumnRelevance] = {}
+    for figures in filter(None, (x.details.get("relevance") for x in results)):
+        for name, p, q, *rest in zip(
+            names, *map(figures.get, ColumnRelevance._fields), strict=True
+        ):
+            if p is not None:
+                record = ColumnRelevance(min(p * len(results), 1), min(q * len(results), 1), *rest)
+                found[name] = min(found.get(name, record), record, key=itemgetter(0))
+    return found or None
