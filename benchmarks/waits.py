@@ -45,7 +45,10 @@ def reports(folder):
         for name in ("credit-g", "credit-g", "wdbc", "loans", "ames", "adult", "prostate-ge"):
             X, y = read_set(folder, name)
             row = [name, "{:,} x {:,}".format(*X.shape)]
-            for selector in (roughcut.AutoSelector(n_jobs=1), roughcut.InformationSelector(n_jobs=1)):
+            for selector in (
+                roughcut.AutoSelector(n_jobs=1),
+                roughcut.InformationSelector(n_jobs=1),
+            ):
                 row += [spent(selector.fit, X, y), spent(page, selector)]
             yield row
 
@@ -95,7 +98,9 @@ def tall():
     selector = roughcut.FuzzyRoughSelector(n_jobs=1)
     selector.fit(*shifted(20_000, 10))
     sizes = (20_000, 200_000, 2_000_000)
-    rows = ((f"{n:,} x 10", spent(selector.fit, *shifted(n, 10)), selector.selected_) for n in sizes)
+    rows = (
+        (f"{n:,} x 10", spent(selector.fit, *shifted(n, 10)), selector.selected_) for n in sizes
+    )
     print_table(("`FuzzyRoughSelector`", "Time", "Kept"), rows)
 
 

@@ -85,9 +85,7 @@ def relevance(
     return make_frame({name: figures.get(name, blank) for name in types}, library_of(X), types)
 
 
-def relevance_by_name(
-    fitted: Any, rows: MemoryTable | None
-) -> dict[Name, ColumnRelevance] | None:
+def relevance_by_name(fitted: Any, rows: MemoryTable | None) -> dict[Name, ColumnRelevance] | None:
     """Return the records that a selector holds, or else test its usable columns on ``rows``.
 
     Of several targets, each column gets the most related, with Bonferroni's correction.
@@ -97,7 +95,9 @@ def relevance_by_name(
     if "relevance" not in result.details and rows and rows.target and result.usable:
         unusable = np.delete(np.arange(len(names)), result.usable).tolist()
         selector = RelevanceSelector(exclude=[names[column] for column in unusable])
-        selector._independent_rows = getattr(getattr(fitted, "selector_", fitted), "_independent_rows", False)
+        selector._independent_rows = getattr(
+            getattr(fitted, "selector_", fitted), "_independent_rows", False
+        )
         results = [selector.fit_table(own).result_ for own in rows.by_target()]
     found: dict[Name, ColumnRelevance] = {}
     for figures in filter(None, (x.details.get("relevance") for x in results)):
