@@ -66,7 +66,11 @@ def test_every_form_of_the_target_gives_the_same_tests():
     expected = RelevanceSelector(task="survival").fit(frame, Y).p_values_
     records = np.rec.fromarrays([event, time], names="died,days")
     assert RelevanceSelector().fit(X, records).p_values_ == pytest.approx(expected)
-    for y in (frame[Y], frame[Y[::-1]], [time, event * 1], np.column_stack([time, event])):
+    words = (
+        [time, event.map({True: "Dead", False: "Alive"})],
+        [time, (event * 1).astype("category")],
+    )
+    for y in (frame[Y], frame[Y[::-1]], *words, np.column_stack([time, event])):
         assert RelevanceSelector(task="survival").fit(X, y).p_values_ == pytest.approx(expected)
 
 
@@ -112,7 +116,7 @@ def test_compare_and_stability_take_censored_times():
         ({}, "time", {}, "needs a time and an event"),
         ({}, ["time", "evnt"], {}, "no column 'evnt'"),
         ({"event": [1, 2] * 250}, Y, {}, "'event' must hold 1 or true .* is 2 in row 2"),
-        ({"event": ["dead", "alive"] * 250}, Y, {}, "'event' holds categories"),
+        ({"event": ["relapse", "cured"] * 250}, Y, {}, "'event' holds categories"),
         ({"event": False}, Y, {}, "too few events"),
         ({"time": np.arange(500) - 1}, Y, {}, "'time' must hold a finite time .* -1 in row 1"),
         ({}, Y, {"scoring": "r2"}, "scored by 'concordance'"),

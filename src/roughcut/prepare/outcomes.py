@@ -31,7 +31,9 @@ from roughcut.sources.text import read_target
 from roughcut.table.schema import CLASSIFICATION, REGRESSION, SURVIVAL, Kind, Target
 from roughcut.table.table import FOLLOW_UP, SEVERAL, TARGET, MemoryTable, Table
 
-MOST_TARGETS = 50
+_MOST_TARGETS = 50
+_EVENT_WORDS = dict.fromkeys(("0", "false", "no", "alive", "living", "censored"), 0.0)
+_EVENT_WORDS |= dict.fromkeys(("1", "true", "yes", "dead", "died", "deceased", "event"), 1.0)
 _HOW = "pass y=[time, event], as two names or two columns (--target TIME --event EVENT)"
 
 
@@ -50,8 +52,8 @@ def find_outcomes(data: Any, y: Any, task: str) -> Outcomes | None:
         task = SURVIVAL
     if task == SURVIVAL and len(columns) != 2:
         raise InputError(f"Survival needs a time and an event: {_HOW}.")
-    if len(columns) > MOST_TARGETS:
-        raise InputError(f"y has {len(columns):,} columns; the limit is {MOST_TARGETS} targets.")
+    if len(columns) > _MOST_TARGETS:
+        raise InputError(f"y has {len(columns):,} columns; the limit is {_MOST_TARGETS} targets.")
     return Outcomes(columns, task) if len(columns) > 1 or _is_name(y, columns) else None
 
 
@@ -174,6 +176,9 @@ def _with_survival(
 
 def _numbers(name: str, vector: Any, n_rows: int, own: list[Any], shared: list[Any]) -> Floats:
     column = read_target(name, read_vector(vector, repr(name), n_rows)[1], REGRESSION)
+    words = [str(label).strip().lower() for label in column.labels or ()]
+    if words and set(words) <= _EVENT_WORDS.keys():
+        return np.array([*map(_EVENT_WORDS.get, words), np.nan])[column.codes]
     if column.kind not in (Kind.NUMBER, Kind.BOOLEAN):
         raise InputError(
             f"{name!r} holds {'dates' if column.kind == Kind.DATE else 'categories'}. Survival "
