@@ -67,3 +67,18 @@ def test_new_rows_are_read_as_at_fit(in_library):
     assert fitted.transform(in_library(new)).tolist() == [[2, 1], [1, 2]]
     with pytest.raises(InputError, match="'size' held a number at fit, but now holds 'big'"):
         fitted.transform(in_library(new.assign(size="big")))
+
+
+@pytest.mark.parametrize("n_extra", [0, 1, 200])
+def test_a_wide_frame_is_read_as_one_block_as_it_would_be_by_column(
+    n_extra, in_library, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(9, size=(40, 80)) * 1.0).add_prefix("x")
+    frame = frame.assign(word=rng.choice(["a", "b"], 40), whole=rng.integers(3, size=40))
+    model = Discretizer(n_bins=3, categorical="x1", missing_values={"x2": 8}).fit(frame)
+    extra = pd.DataFrame(np.ones((40, n_extra)), columns=[f"e{j}" for j in range(n_extra)])
+    new = in_library(pd.concat([extra, frame.iloc[:, :: -1 if n_extra else 1]], axis=1))
+    found = model.transform(new)
+    monkeypatch.setattr("roughcut.sources.memory._LEAST_COLUMNS", 10**6)
+    np.testing.assert_array_equal(found, model.transform(frame))

@@ -113,25 +113,17 @@ def conform(
     """
     require_in_memory(data, owner)
     data, positions = locate_columns(data, schema.names, schema.named, columns, owner)
-    if isinstance(data, np.ndarray):
-        as_before = not (schema.labels or schema.gap_codes or np.ma.isMaskedArray(data))
-        if as_before and holds_plain_numbers(data):
-            return MemoryTable(schema, Store(data), len(data), workers)
-        series = [data[:, position] for position in positions]
-    elif is_sparse(data):
+    matrix = None
+    if is_sparse(data):
         in_place = positions == list(columns) and data.shape[1] == len(schema.names)
         if in_place and not (schema.labels or schema.gap_codes):
             return replace(sparse_table(data, workers, [], {}), schema=schema)
         stored = by_columns(take_columns(data, positions), {})
-        series = [dense_column(stored, place) for place in range(len(positions))]
-    elif not is_short_and_wide(data.shape[0], len(positions)):
-        series = [column_at(data, position) for position in positions]
+        series = {j: dense_column(stored, place) for place, j in enumerate(columns)}
     else:
-        matrix, others = split_numbers(take_columns(data, positions))
-        by_place = others if matrix is None else dict(enumerate(matrix.T)) | others
-        series = list(by_place.values())
+        matrix, series = _split_as_at_fit(data, positions, columns, schema)
     vectors = {}
-    for position, values in zip(columns, series, strict=True):
+    for position, values in series.items():
         column = read_column(values)
         if codes := schema.gap_codes.get(position):
             column = blank_codes(column, codes)
@@ -152,7 +144,33 @@ def conform(
             column = read_as_at_fit(column, name, kind, schema.notations.get(position))
             column = blank_codes(column, codes) if codes else column
         vectors[position] = column.values
-    return MemoryTable(schema, Store(None, vectors), data.shape[0], workers)
+    return MemoryTable(schema, Store(matrix, vectors), data.shape[0], workers)
+
+
+def _split_as_at_fit(
+    data: Any, positions: list[int], columns: Sequence[int], schema: Schema
+) -> tuple[Array | None, dict[int, Any]]:
+    """Return plain numbers as a matrix in their places at fit, and the other columns one by one."""
+    places = zip(columns, positions, strict=True)
+    if isinstance(data, np.ndarray):
+        if np.ma.isMaskedArray(data) or not holds_plain_numbers(data):
+            return None, {j: data[:, position] for j, position in places}
+        matrix, series = data, {}
+    elif not is_short_and_wide(data.shape[0], len(positions)):
+        return None, {j: column_at(data, position) for j, position in places}
+    else:
+        if 2 * len(positions) < data.shape[1]:  # polars takes many columns slowly
+            data, positions = take_columns(data, positions), list(range(len(positions)))
+        block, others = split_numbers(data)
+        series = {j: others[at] for j, at in zip(columns, positions, strict=True) if at in others}
+        if block is None:
+            return None, series
+        matrix = block
+        if positions != list(columns) or block.shape[1] != len(schema.names):
+            matrix = np.zeros((len(block), len(schema.names)), block.dtype, order="F")
+            matrix[:, columns] = block[:, positions]
+    coded = (schema.labels.keys() | schema.gap_codes.keys()).intersection(columns)
+    return matrix, {j: matrix[:, j] for j in sorted(coded)} | series
 
 
 def read_missing_codes(names: list[Name], missing_values: Any) -> dict[int, list[Any]]:

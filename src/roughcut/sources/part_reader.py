@@ -49,7 +49,8 @@ class PartReader:
         wanted = [*columns, *roles.values()]
         found = self._read_text(frame, wanted, workers) if library_of(frame) == "polars" else {}
         others = [column for column in wanted if column not in found]
-        found |= conform(frame, self.wide, others, workers, "the fit").store.vectors
+        store = conform(frame, self.wide, others, workers, "the fit").store
+        found |= {column: store.column(column) for column in others}
         vectors = {column: found[column] for column in columns}
         vectors |= {role: found[column] for role, column in roles.items()}
         vectors |= dict.fromkeys(self.crowded, np.broadcast_to(np.nan, len(frame)))

@@ -32,6 +32,12 @@ class Store:
             values[place] = self.vectors[column][rows]
         return values
 
+    def column(self, column: int) -> Array:
+        """Return one column as it is stored, without a copy."""
+        if self.matrix is None or column in self.vectors:
+            return self.vectors[column]
+        return self.matrix[:, column]
+
     def copy_rows(self, rows: Integers) -> Store:
         """Return a store of these rows that shares no memory with this one."""
         matrix = None if self.matrix is None else self.matrix[rows]
