@@ -8,6 +8,7 @@ from roughcut import DivisiveClustering
 from roughcut.kernels.workers import Workers
 from roughcut.methods.divisive.measurements import FINE_BINS
 from roughcut.methods.divisive.mixture import Mixture
+from roughcut.methods.divisive.near_copies import find_near_copies
 from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.counts import code_rows
 from roughcut.sources.memory import as_table
@@ -82,3 +83,15 @@ def test_a_sample_of_measurements_is_blind_to_order_and_threads():
     second = DivisiveClustering(4, n_jobs=2).fit_predict(frame.iloc[::-1, ::-1])
     np.testing.assert_array_equal(first, second[::-1])
     assert adjusted_rand_score(y, first) > 0.95
+
+
+def test_near_copies_among_very_many_columns_are_those_that_all_pairs_show(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 600))
+    X[:, 500:] = X[:, :100] * rng.choice([-3, 2], 100) + rng.normal(size=(80, 100)) / 10
+    X[rng.random(X.shape) < 0.01] = np.nan
+    arguments = as_table(X, Workers()), np.arange(600), np.arange(80)
+    expected = find_near_copies(*arguments)
+    monkeypatch.setattr("roughcut.methods.divisive.near_copies._MOST_PAIRED", 100)
+    assert find_near_copies(*arguments) == expected
+    assert len(expected) > 80

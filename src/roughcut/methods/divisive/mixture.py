@@ -86,6 +86,7 @@ class Mixture:
     def _counted(self, tally: ClusterCounts) -> ClusterCounts:
         if self.pooled is None:
             return tally
-        firsts, counts = np.unique(self.pooled), np.zeros_like(tally.counts)
+        firsts = np.flatnonzero(self.pooled == np.arange(self.pooled.size))
+        counts = np.zeros_like(tally.counts)
         counts[firsts] = np.add.reduceat(tally.counts, firsts)
         return replace(tally, counts=counts)

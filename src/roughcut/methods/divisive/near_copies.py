@@ -1,5 +1,7 @@
 """Finds measurements that all but repeat another, and so would agree on any cut of one cloud."""
 
+from collections.abc import Iterator
+
 import numpy as np
 lazy from scipy.stats import rankdata
 
@@ -13,6 +15,7 @@ PROBE_ROWS = 256
 _LEAST_CORRELATION = 0.995
 _LEAST_SHARED_ROWS = 10
 _BLOCK_COLUMNS = 256
+_MOST_PAIRED, _SET_COLUMNS, _DEALS = 4096, 128, 8
 
 
 def find_near_copies(table: MemoryTable, columns: Integers, rows: Integers) -> dict[int, SetAside]:
@@ -24,17 +27,42 @@ def find_near_copies(table: MemoryTable, columns: Integers, rows: Integers) -> d
     values = table.values(columns, rows)
     values[np.isinf(values)] = np.nan
     forms = unit_range(values), rankdata(values, axis=1, nan_policy="omit")
+    pairs = {pair for places in _likely_sets(forms[1]) for pair in _near_pairs(forms, places)}
     copies: dict[int, SetAside] = {}
-    for part in spans(columns.size, _BLOCK_COLUMNS):
+    for later, earlier in sorted(pairs):
+        if (twin := int(columns[earlier])) not in copies:
+            note = f"It all but repeats {table.schema.names[twin]!r}."
+            copies.setdefault(int(columns[later]), SetAside("duplicate", note, twin))
+    return copies
+
+
+def _likely_sets(ranks: Floats) -> Iterator[Integers]:
+    """Yield all places or, of very many, those that lie alike towards some random planes.
+
+    One plane parts two near copies once in thirty times at most, so some deal leaves them together.
+    """
+    if len(ranks) <= _MOST_PAIRED:
+        yield np.arange(len(ranks))
+        return
+    middles = (np.count_nonzero(~np.isnan(ranks), axis=1, keepdims=True) + 1) / 2
+    centred, rng = np.nan_to_num(ranks - middles), np.random.default_rng(0)
+    n_planes = (len(ranks) // _SET_COLUMNS).bit_length() + 1
+    for _ in range(_DEALS):
+        sides = centred @ rng.normal(size=(ranks.shape[1], n_planes)) > 0
+        keys = (sides ^ sides[:, :1]) @ (1 << np.arange(n_planes))  # a mirror image is a copy too
+        order = np.argsort(keys, kind="stable")
+        yield from np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def _near_pairs(forms: tuple[Floats, Floats], places: Integers) -> Iterator[tuple[int, int]]:
+    for part in spans(places.size, _BLOCK_COLUMNS):
         near = np.tri(part.stop - part.start, part.stop, part.start - 1, bool)
         for form in forms:
             if near.any():
-                near &= _squared_correlations(form[part], form[: part.stop]) > _LEAST_CORRELATION**2
-        for place, earlier in np.argwhere(near).tolist():
-            if (twin := int(columns[earlier])) not in copies:
-                note = f"It all but repeats {table.schema.names[twin]!r}."
-                copies.setdefault(int(columns[part][place]), SetAside("duplicate", note, twin))
-    return copies
+                found = _squared_correlations(form[places[part]], form[places[: part.stop]])
+                near &= found > _LEAST_CORRELATION**2
+        later, earlier = np.nonzero(near)
+        yield from zip(places[part][later].tolist(), places[earlier].tolist(), strict=True)
 
 
 def _squared_correlations(left: Floats, right: Floats) -> Floats:
