@@ -211,3 +211,18 @@ def test_a_rule_may_be_spelled_with_a_comma():
     X, y = load_wine(return_X_y=True)
     spelled, named = (FuzzyRoughSelector(stop=x).fit(X, y) for x in ("gap, drop", "gap_drop"))
     assert spelled.selected_ == named.selected_
+
+
+def test_a_tall_table_is_measured_on_a_sample_in_any_order_and_keeps_its_rare_class(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(6000, 5)), np.arange(6000) < 60
+    X[y, 1:3] += [2, 3]
+    whole = FuzzyRoughSelector().fit(X, y)
+    monkeypatch.setattr("roughcut.methods.rough.fuzzy._MOST_MEASURED_ROWS", 500)
+    order = rng.permutation(6000)
+    sampled, shuffled = (FuzzyRoughSelector().fit(X[x], y[x]) for x in (slice(None), order))
+    assert sorted(sampled.selected_) == sorted(whole.selected_) == [1, 2]
+    assert shuffled.dependency_ == pytest.approx(sampled.dependency_)
+    assert "on a sample of 500 rows" in sampled.result_.notes[1]
+    published = FuzzyRoughSelector.as_published(n_features=1).fit(X, y)
+    assert "sample" not in " ".join(published.result_.notes)

@@ -16,8 +16,10 @@ from roughcut.methods.rough.stopping import WhileSignificant, reduct_verdicts, t
 from roughcut.methods.search import Outcome, Problem, search_forward
 from roughcut.prepare.bins import fit_bins
 from roughcut.prepare.counting.counts import code_rows
+from roughcut.prepare.sample import draw_sample
 from roughcut.table.table import MemoryTable, all_rows
 
+_MOST_MEASURED_ROWS = 100_000
 _PUBLISHED: dict[str, dict[str, Any]] = {
     "frfs": {"relation": "triangular", "stop": "full"},
     "t-frfs": {"relation": "triangular", "stop": "gap_drop"},
@@ -152,7 +154,7 @@ class FuzzyRoughSelector(RoughSelector):
                 "so it cannot choose among them. It serves in lower_approximation."
             )
         table = all_rows(problem.table)
-        space = self._space(table, problem.columns)
+        space = self._space(self._measured(table, problem.columns), problem.columns)
         warnings = too_few_rows(problem) if stop == "chance" else []
         search = FuzzySearch(space, "gap" if warnings else stop)
         if stop != "chance" or warnings:
@@ -169,8 +171,27 @@ class FuzzyRoughSelector(RoughSelector):
     def _appraise(
         self, table: MemoryTable, columns: Integers, kept: list[int]
     ) -> tuple[dict[str, Any], list[str]]:
-        standing = FuzzySearch(self._space(table, columns), "full").standing(kept)
-        return standing._asdict(), [standing.note(self._remedy())]
+        rows = self._measured(table, columns)
+        standing = FuzzySearch(self._space(rows, columns), "full").standing(kept)
+        notes = [standing.note(self._remedy())]
+        if rows is not table:
+            notes.append(
+                f"Dependencies were measured on a sample of {rows.n_rows:,} rows; significance "
+                "was tested on all."
+            )
+        return standing._asdict(), notes
+
+    def _measured(self, table: MemoryTable, columns: Integers) -> MemoryTable:
+        """Return the rows among which neighbours are sought, whose cost outgrows their number.
+
+        Where counts over all rows decide which columns matter, a sample is enough to order them.
+        """
+        if self.stop != "chance" or table.n_rows <= _MOST_MEASURED_ROWS:
+            return table
+        by_name = columns[table.schema.tie_rank[columns].argsort()]
+        rows = draw_sample(table, by_name, _MOST_MEASURED_ROWS, 0, by_class=True).table
+        # Few distinct rows are quick however many their copies.
+        return rows if 2 * rows.n_rows > _MOST_MEASURED_ROWS else table
 
     def _space(self, table: MemoryTable, columns: Integers) -> Space:
         relation = Relation(**{field.name: getattr(self, field.name) for field in fields(Relation)})
