@@ -12,6 +12,8 @@ lazy from sklearn.linear_model import LogisticRegression, Ridge
 
 from roughcut.arrays import Array, Floats
 from roughcut.errors import InputError
+from roughcut.prepare.bins import fit_bins
+from roughcut.prepare.counting.counts import code_rows
 from roughcut.prepare.sample import first_rows
 from roughcut.scoring.boosting import Trees, link, prior
 from roughcut.scoring.cox import CoxModel
@@ -22,6 +24,7 @@ from roughcut.table.schema import SURVIVAL, Target
 from roughcut.table.table import FOLLOW_UP, MemoryTable
 
 _MOST_SHUFFLED_ROWS = 3000
+_MOST_BOOSTED_COLUMNS = 8192
 
 
 def choose_model(target: Target, wanted: Any) -> Any:
@@ -59,8 +62,19 @@ class Learner:
         """Fit on ``columns``, whose order makes no difference. None give the best constant."""
         ordered = sorted(columns, key=self.train.schema.tie_rank.item)
         if self.estimator is None or not ordered or not np.ptp(self.y):
-            return BoostedModel(self, ordered if np.ptp(self.y) else [])
+            return BoostedModel(self, self._promising(ordered) if np.ptp(self.y) else [])
         return GivenModel(self, ordered)
+
+    def _promising(self, columns: list[int]) -> list[int]:
+        """Of very many columns, keep those that are the most informative on the training rows.
+
+        The trees have room for a few hundred, but would take as long over each of the others.
+        """
+        if len(columns) <= _MOST_BOOSTED_COLUMNS:
+            return columns
+        counted = code_rows(self.train, fit_bins(self.train, columns, "frequency", None))
+        best = np.argsort(-counted.information().excess, kind="stable")[:_MOST_BOOSTED_COLUMNS]
+        return [columns[place] for place in np.sort(best).tolist()]
 
 
 class BoostedModel:
