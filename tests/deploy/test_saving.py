@@ -124,3 +124,13 @@ def test_version_1_copied_codes_and_still_does():
     loaded = load(SAVED / "version-1-recoded.json")
     rebuilt = loaded.transform(pd.DataFrame({"size": ["y", "x", "new", None]}))["shirt"]
     assert rebuilt.fillna("none").tolist() == ["b", "a", "none", "none"]
+
+
+def test_a_very_wide_table_is_saved_with_the_cut_points_of_its_kept_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr("roughcut.deploy.saved._MOST_BINNED", 5)
+    X = np.random.default_rng(0).normal(size=(200, 6))
+    selector = roughcut.InformationSelector(n_features=1).fit(X, X[:, 3] + X[:, 4] / 2 > 0)
+    selector.save(tmp_path / "saved.json")
+    loaded = load(tmp_path / "saved.json").result_
+    assert loaded.bins == {3: selector.result_.bins[3]}
+    assert loaded.verdicts == selector.result_.verdicts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_AS_THEY_ARE = frozenset({str, int, bool})
+_AS_THEY_ARE = frozenset({str, int, bool, type(None)})
 _NESTED = frozenset({list, dict})
 
 
@@ -32,7 +32,7 @@ def encode(value: Any) -> Any:
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return {"$float": str(value)}
-    if value is None or isinstance(value, bool | int | float | str):
+    if isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list | range):
         return [x if type(x) in _AS_THEY_ARE else encode(x) for x in value]
@@ -61,6 +61,8 @@ def decode(value: Any) -> Any:
         return value
     if len(value) == 1 and (tag := next(iter(value))).startswith("$"):
         return _READERS[tag](decode(value[tag]))
+    if _NESTED.isdisjoint(map(type, value.values())):
+        return value
     return {key: decode(x) if type(x) in _NESTED else x for key, x in value.items()}
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ from roughcut.version import __version__
 
 FORMAT, VERSION = "roughcut selector", 2
 _LONGEST_LINE = 200
+# Past this, the cut points of dropped columns, which nothing needs, would be half of the file.
+_MOST_BINNED = 10_000
 _NO_DIGEST = "?" * 64
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 _LAID_OUT = ("schema", "verdicts", "curve", "holdout", "stand_ins", "storage", "baselines", "file")
@@ -133,6 +136,8 @@ def write_selection(result: Selection) -> dict[str, Any]:
             if value is not None:
                 columns[position][key] = encode(value)
     document = {name: getattr(result, name) for name in _PLAIN}
+    if len(result.bins) > _MOST_BINNED:
+        document["bins"] = {x: result.bins[x] for x in result.selected if x in result.bins}
     document["curve"] = result.curve._asdict() if result.curve else None
     document["file"] = result.file._asdict() if result.file else None
     document["holdout"] = result.holdout._asdict() if result.holdout else None
@@ -148,7 +153,8 @@ def read_selection(document: dict[str, Any]) -> Selection:
     def gather(key: str) -> dict[int, Any]:
         return {position: entry[key] for position, entry in enumerate(columns) if key in entry}
 
-    names, kinds = [x["name"] for x in columns], [Kind(x["kind"]) for x in columns]
+    kind_of, reason_of = cache(Kind), cache(Reason)
+    names, kinds = [x["name"] for x in columns], [kind_of(x["kind"]) for x in columns]
     stand_ins = {
         kept: [_read_stand_in(one, names) for one in columns[kept]["stand_ins"]]
         for kept in document["kept"]
@@ -164,7 +170,7 @@ def read_selection(document: dict[str, Any]) -> Selection:
             gather("notation"),
         ),
         verdicts=[
-            Verdict(Reason(x["reason"]), x["note"], x.get("score"), x.get("covered_by"))
+            Verdict(reason_of(x["reason"]), x["note"], x.get("score"), x.get("covered_by"))
             for x in columns
         ],
         curve=SizeCurve(**document["curve"]) if document["curve"] else None,
