@@ -1,6 +1,6 @@
-"""``compare``, ``stability`` and the report: speed, size, and scores on a random target.
+"""``compare``: its speed, and its scores on a random target.
 
-Usage: python -m benchmarks.evidence speed | chance | reports --data DIR
+Usage: python -m benchmarks.evidence speed | p_value
 """
 
 import numpy as np
@@ -17,7 +17,6 @@ from benchmarks.common import (
     five_levels,
     planted_table,
     print_table,
-    read_set,
     run_part,
     speed_row,
     timed,
@@ -93,19 +92,5 @@ def p_value():
     )
 
 
-def reports(folder):
-    def row(name):
-        X, y = read_set(folder, name)
-        selector = AutoSelector(exclude=[x for x in ("recovery_amt", "collections_fee") if x in X])
-        fit = timed(lambda: selector.fit(X, y), 1)[0]
-        seconds, report = timed(selector.report, 1, warm=name == "iris")
-        size = f"{len(report.html.encode()) / 1e6:.2f} MB"
-        return name, "{:,} x {:,}".format(*X.shape), f"{fit:.2g} s", f"{seconds:.1f} s", size
-
-    print_table(
-        ("Table", "Shape", "Fit", "Report", "Page"), map(row, ("iris", "loans", "ames", "leukemia"))
-    )
-
-
 if __name__ == "__main__":
-    run_part(__doc__, speed=speed, p_value=p_value, reports=reports)
+    run_part(__doc__, speed=speed, p_value=p_value)

@@ -7,6 +7,7 @@ Times are CPU seconds on one thread, so a busy machine changes them little.
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,7 @@ def frames():
 
     list(rows(100))
     libraries = ("NumPy", "pandas", "polars")
-    print_table(("50 x 50,000", *libraries, "Peer", *libraries), rows(50_000))
+    print_table(("50 x 20,000", *libraries, "Peer", *libraries), rows(20_000))
 
 
 def wide():
@@ -87,7 +88,7 @@ def wide():
         yield "`save`", spent(selector.save, path)
         yield "`load`", spent(roughcut.load, path)
         yield "`stability`", spent(roughcut.stability, selector, X, y)
-        yield "`compare`", spent(roughcut.compare, X, y, [selector])
+        yield "`compare`, 5 folds", spent(partial(roughcut.compare, repeats=1), X, y, [selector])
 
     with tempfile.TemporaryDirectory() as folder:
         list(rows(100, Path(folder, "saved.json")))

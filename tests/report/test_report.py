@@ -22,6 +22,7 @@ from roughcut import (
     DivisiveClustering,
     InformationSelector,
     InputError,
+    RelevanceSelector,
     StandInSelector,
     load,
     relevance,
@@ -246,6 +247,16 @@ def test_weighted_shares_are_not_called_shares_of_rows():
     selector = AutoSelector(1, verify=False)
     assert "share of the rows' weight" in unescape(selector.fit(X, y, y + 1).report().html)
     assert "is the share of rows." in selector.fit(X, y).report().html
+
+
+def test_survival_cards_give_events_seen_over_those_expected():
+    rng = np.random.default_rng(0)
+    x = np.arange(2000) % 2
+    end, censored = rng.exponential(1 / (1 + 2 * x)), rng.exponential(1, 2000)
+    frame = pl.DataFrame({"x": x, "time": np.minimum(end, censored), "event": end < censored})
+    report = RelevanceSelector(task="survival").fit(frame, ["time", "event"]).report()
+    low, high = (level.figures[0] for level in report.dossier.breakdown.columns["x"])
+    assert high / low == pytest.approx(3, rel=0.15)
 
 
 @pytest.mark.parametrize(("n_groups", "size", "drawn"), [(12, 8, [8] * 5), (2, 45, [12, 12])])

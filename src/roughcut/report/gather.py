@@ -6,7 +6,7 @@ from typing import Any
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.groups.selector import AttributeClustering
-from roughcut.methods.relevance.table import relevance_by_name
+from roughcut.methods.relevance.table import MOST_TESTED_COLUMNS, relevance_by_name
 from roughcut.prepare.outcomes import find_outcomes, with_outcomes, without_outcomes
 from roughcut.prepare.sample import take_excerpt
 from roughcut.prepare.target import with_target
@@ -62,6 +62,8 @@ def selection_report(
         notes=notes,
         relevance=relevance_by_name(selector, table),
     )
+    if result.task and not dossier.relevance and len(result.usable) > MOST_TESTED_COLUMNS:
+        notes.append("The columns are too many to test here; relevance() gives their p-values.")
     if isinstance(method, AttributeClustering):
         dossier = replace(dossier, members=[x.members for x in groups_of(result)])
     elif table:

@@ -8,6 +8,7 @@ from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
 from roughcut.methods.auto.settings import MOST_VERIFIED_CLASSES, SMALL_FOLDS, TEST_ROWS
 from roughcut.methods.base import Selector
+from roughcut.methods.relevance.table import MOST_TESTED_COLUMNS
 from roughcut.progress import advance
 from roughcut.results.dossier import Curve, Score
 from roughcut.results.selection import Holdout, Reason, Selection
@@ -20,8 +21,6 @@ from roughcut.scoring.scorer import Scorer
 from roughcut.table.table import TIME, MemoryTable
 
 _MOST_SIZES = 12
-# A model of more columns takes many times as long as the selection did.
-_MOST_COLUMNS = 30_000
 
 
 def scores_of_fit(selector: Any, result: Selection) -> tuple[Holdout, Curve] | None:
@@ -75,8 +74,8 @@ def _check_feasible(selector: Any, result: Selection, table: MemoryTable) -> Non
         cause = f"{result.method} chose the columns with all rows in view"
     elif table.several:
         raise InputError("For several targets, only a verified fit measures one.")
-    elif len(result.usable) > _MOST_COLUMNS:
-        cause = "A model of so many columns would take far longer than the selection"
+    elif len(result.usable) > MOST_TESTED_COLUMNS:
+        cause = "Selecting again among so many columns would take several times as long as the fit"
     elif table.class_sizes.size > MOST_VERIFIED_CLASSES:
         cause = f"A model of over {MOST_VERIFIED_CLASSES} classes would take too long"
     else:

@@ -15,6 +15,9 @@ from roughcut.sources.frames import library_of, make_frame
 from roughcut.table.schema import Name
 from roughcut.table.table import MemoryTable
 
+# Past this, testing for a report would take far longer than the selection did.
+MOST_TESTED_COLUMNS = 100_000
+
 
 @documented
 def relevance(
@@ -91,20 +94,23 @@ def relevance_by_name(fitted: Any, rows: MemoryTable | None) -> dict[Name, Colum
     Of several targets, each column gets the most related, with Bonferroni's correction.
     """
     result: Selection = fitted.result_
-    names, results = result.schema.names, [result]
-    if "relevance" not in result.details and rows and rows.target and result.usable:
+    names, details = result.schema.names, [result.details]
+    quick = 0 < len(result.usable) <= MOST_TESTED_COLUMNS
+    if "relevance" not in result.details and rows and rows.target and quick:
         unusable = np.delete(np.arange(len(names)), result.usable).tolist()
         selector = RelevanceSelector(exclude=[names[column] for column in unusable])
         selector._independent_rows = getattr(
             getattr(fitted, "selector_", fitted), "_independent_rows", False
         )
-        results = [selector.fit_table(own).result_ for own in rows.by_target()]
+        problems = [selector._pose(own)[0] for own in rows.by_target()]
+        # A whole fit would test again for each suspected leak.
+        details = [selector._on_evidence(problem)[0](problem).details for problem in problems]
     found: dict[Name, ColumnRelevance] = {}
-    for figures in filter(None, (x.details.get("relevance") for x in results)):
+    for figures in filter(None, (x.get("relevance") for x in details)):
         for name, p, q, *rest in zip(
             names, *map(figures.get, ColumnRelevance._fields), strict=True
         ):
             if p is not None:
-                record = ColumnRelevance(min(p * len(results), 1), min(q * len(results), 1), *rest)
+                record = ColumnRelevance(min(p * len(details), 1), min(q * len(details), 1), *rest)
                 found[name] = min(found.get(name, record), record, key=itemgetter(0))
     return found or None
