@@ -101,6 +101,13 @@ def test_a_failure_is_reported_and_an_empty_selection_scores_as_a_constant(raw_t
     assert result.tables["table"].rows == 588
 
 
+def test_a_comparison_in_which_no_method_runs_says_so():
+    X, y = load_iris(return_X_y=True)
+    result = compare(-X, y, SelectKBest(chi2, k=1), **QUICK)
+    assert "No method could run" in repr(result)
+    assert "No method could run" in result.report()._repr_html_()
+
+
 def test_grouped_and_time_ordered_folds_expose_what_plain_folds_hide():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(60), 6)

@@ -20,13 +20,15 @@ import roughcut
 from roughcut import InputError, RoughcutWarning
 from tests.lazy import as_stream
 
-SUPERVISED = [
+DROP_COPIES = [
     "AutoSelector",
     "FuzzyRoughSelector",
     "InformationSelector",
     "IntervalSelector",
     "ReductSelector",
 ]
+# A copy of a related column is related too, so RelevanceSelector keeps it.
+SUPERVISED = [*DROP_COPIES, "RelevanceSelector"]
 
 
 @pytest.fixture(params=SUPERVISED)
@@ -38,6 +40,7 @@ def verdicts(fitted):
     return {row["column"]: row for row in nw.from_native(fitted.explain()).iter_rows(named=True)}
 
 
+@pytest.mark.parametrize("selector", DROP_COPIES, indirect=True)
 def test_a_raw_table_is_cut_to_its_drivers_with_a_reason_for_each(selector, raw_table, in_library):
     frame, y = raw_table
     data = in_library(frame)
@@ -74,6 +77,7 @@ def test_transform_needs_only_the_kept_columns_and_leaves_them_untouched(
         fitted.transform(in_library(frame.drop(columns="plan")))
 
 
+@pytest.mark.parametrize("selector", DROP_COPIES, indirect=True)
 def test_keep_comes_first_counts_and_displaces_its_copy(selector, raw_table):
     fitted = selector.set_params(n_features=2, keep="plan_code", exclude=["spend"]).fit(*raw_table)
     assert fitted.selected_ == ["plan_code", "income"]
@@ -85,6 +89,7 @@ def test_keep_comes_first_counts_and_displaces_its_copy(selector, raw_table):
     ]
 
 
+@pytest.mark.parametrize("selector", DROP_COPIES, indirect=True)
 def test_a_set_size_is_met_until_usable_columns_run_out(selector, raw_table):
     assert len(clone(selector).set_params(n_features=5).fit(*raw_table).selected_) == 5
     assert len(clone(selector).set_params(n_features=50).fit(*raw_table).selected_) == 6

@@ -180,9 +180,10 @@ def _numbers(name: str, vector: Any, n_rows: int, own: list[Any], shared: list[A
     if words and set(words) <= _EVENT_WORDS.keys():
         return np.array([*map(_EVENT_WORDS.get, words), np.nan])[column.codes]
     if column.kind not in (Kind.NUMBER, Kind.BOOLEAN):
+        held = "dates" if column.kind == Kind.DATE else f"categories ({list_some(words)})"
         raise InputError(
-            f"{name!r} holds {'dates' if column.kind == Kind.DATE else 'categories'}. Survival "
-            "needs the length of each row's follow-up, and 1 for an event or 0 where censored."
+            f"{name!r} holds {held}. Survival needs the length of each row's follow-up, and 1 for "
+            "an event or 0 where censored."
         )
     # A 0 that marks missing measurements elsewhere still means censored here.
     codes = own + [x for x in shared if x not in (0, 1)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from io import StringIO
+from operator import attrgetter
 from typing import NamedTuple
 
 from rich.console import Console
@@ -123,6 +124,31 @@ def table_block(findings: Findings, table: str) -> Block:
     )
 
 
+def difference_block(findings: Findings, table: str) -> Block:
+    """Lay out each method's paired difference from the best on one table."""
+    trials = [x for x in findings.trials if x.table == table]
+    form = f"+z{_form(trials)}"
+    return Block(
+        "".join(f"Against the best method, {x.method}" for x in trials if x.standing == BEST),
+        ["Method", "Difference", "95% interval", "Standing"],
+        [
+            [
+                x.method,
+                figure(x.difference, form),
+                " to ".join(
+                    filter(
+                        None, (figure(end, form) for end in (x.difference_low, x.difference_high))
+                    )
+                ),
+                str(x.standing),
+            ]
+            for x in trials
+            if x.standing not in (BEST, None)
+        ],
+        [],
+    )
+
+
 def significance_blocks(findings: Findings) -> Iterator[Block]:
     """Lay out the ranks and the duels over several tables."""
     if not findings.significance:
@@ -203,8 +229,10 @@ def _show_block(console: Console, block: Block) -> None:
 
 def show_comparison(console: Console, findings: Findings) -> None:
     """Print each table's scores, the tests over tables, and the verdict."""
-    blocks = [table_block(findings, table) for table in findings.tables]
-    for block in (*blocks, *significance_blocks(findings)):
+    blocks = [
+        lay_out(findings, x) for x in findings.tables for lay_out in (table_block, difference_block)
+    ]
+    for block in filter(attrgetter("title"), (*blocks, *significance_blocks(findings))):
         _show_block(console, block)
         console.print()
     console.print(plain(method_note(findings), "dim"))
@@ -229,15 +257,10 @@ def _form(trials: list[Trial]) -> str:
 
 
 def _cells(trial: Trial, metric: str, form: str) -> dict[str, str]:
-    error, difference = figure(trial.standard_error, form), trial.standing or ""
-    if trial.standing not in (BEST, None):
-        low, high = (figure(x, f"+{form}") for x in (trial.difference_low, trial.difference_high))
-        interval = low and f" ({low} to {high})"
-        difference = f"{figure(trial.difference, f'+{form}')}{interval}, {difference}"
+    error = figure(trial.standard_error, form)
     return {
         "Method": trial.method,
         f"Held-out {metric}": figure(trial.score, form) + (error and f" ± {error}"),
-        "Against the best": difference,
         "As many at random": figure(trial.random_score, form),
         "Columns": figure(trial.size, ",.1f").removesuffix(".0"),
         "Accuracy": figure(None if trial.metric == "accuracy" else trial.accuracy),

@@ -12,6 +12,7 @@ from roughcut.prepare.leaks import GIVES_AWAY
 from roughcut.report import meanings
 from roughcut.report.charts import figure_speller, lay_out_cards, lay_out_curve, lay_out_pairs
 from roughcut.report.comparison import (
+    difference_block,
     method_note,
     score_bars,
     significance_blocks,
@@ -116,7 +117,10 @@ def comparison_report(findings: Findings, origin: Origin) -> Report:
         verdict=verdict(findings),
         method_note=method_note(findings),
         tests=list(significance_blocks(findings)),
-        tables=[(table_block(findings, x), score_bars(findings, x)) for x in findings.tables],
+        tables=[
+            (table_block(findings, x), score_bars(findings, x), difference_block(findings, x))
+            for x in findings.tables
+        ],
         origin=origin if origin.reading else origin._replace(code=with_imports(origin.code)),
         warnings=findings.warnings,
     )
