@@ -144,7 +144,8 @@ def test_the_published_and_the_repaired_form_meet_in_one_comparison(cli, wine):
     run = cli(
         "compare", wine, "-t", "target", "-m", methods, "--as-published", "--folds", 2, *settings
     )
-    rows = {line.split("  ")[0].strip(): line for line in map(str.strip, run.out.splitlines())}
+    scores = run.out.partition("Against the best")[0].splitlines()
+    rows = {line.split("  ")[0].strip(): line for line in map(str.strip, scores)}
     assert {"t-frfs (published)", "c-frfs (published)", "c-frfs (repaired)", "cmim"} <= set(rows)
     assert " 1 " in rows["t-frfs (published)"]
     assert " 2 " in rows["c-frfs (repaired)"]
