@@ -104,10 +104,10 @@ def test_the_boosted_model_reads_missing_values_infinities_and_categories_and_in
     y = town % 2
     frame = pd.DataFrame(
         {
-            "town": town.astype(str),
+            "town": [f"t{x}" for x in town],
             "gaps": np.where(y, np.nan, rng.normal(size=1200)),
             "wild": np.where(y, np.inf, rng.normal(size=1200)),
-            "code": rng.integers(600, size=1200).astype(str),
+            "code": [f"c{x}" for x in rng.integers(600, size=1200)],
             "empty": np.nan,
         }
     )

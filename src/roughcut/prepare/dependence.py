@@ -87,7 +87,9 @@ def _subjects(table: MemoryTable, columns: Integers) -> Iterator[tuple[Integers,
             pairs[1] = Pairs(rows, np.roll(rows, rows.size // 2))
         if not (target := _target_likeness(table, *pairs)):
             continue
-        others = _likeness(table, columns[columns != key], *pairs)
+        others = _likeness(
+            table, columns[columns != key], *(_within_class(table, x) for x in pairs)
+        )
         n_fixed = np.count_nonzero(others > 0.8) + 2 * is_named_like_key(schema.names[key])
         if 2 * np.count_nonzero(others > 0.5) >= max(others.size, 3) or (
             target > 0.8 and n_fixed >= 2
@@ -189,12 +191,16 @@ def _is_series(table: MemoryTable, columns: Integers, order: Integers) -> bool:
     values = table.values(columns, _spread(order, _MOST_PAIRS))
     before, after = values[:, :-1], values[:, 1:]
     unsorted = columns[(before < after).any(axis=1) & (before > after).any(axis=1)]
-    # Where classes come in runs, so does every column that is informative about them.
-    classes = table.classes()
-    alike = ((x, classes[x.first] == classes[x.second]) for x in (mates, strangers))
-    mates, strangers = (Pairs(x.first[same], x.second[same]) for x, same in alike)
+    mates, strangers = _within_class(table, mates), _within_class(table, strangers)
     # By Bartlett's formula, this product inflates a test statistic by half.
     return target * _proven_likeness(table, unsorted, mates, strangers) > 0.2
+
+
+def _within_class(table: MemoryTable, pairs: Pairs) -> Pairs:
+    """Where mates share a class, every column that is informative about it is alike in them too."""
+    classes = table.classes()
+    same = classes[pairs.first] == classes[pairs.second]
+    return Pairs(pairs.first[same], pairs.second[same])
 
 
 def _target_likeness(table: MemoryTable, mates: Pairs, strangers: Pairs) -> float:
