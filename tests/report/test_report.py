@@ -6,6 +6,7 @@ import re
 from base64 import b64decode
 from html import unescape
 from io import BytesIO
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,7 @@ from roughcut.report.charts import lay_out_cards
 from roughcut.report.meanings import cost_sentence, metric_meaning
 from roughcut.report.reasons import FIGURES
 from roughcut.results.selection import Holdout
+from roughcut.scoring.holdout import score_attempts
 from roughcut.table.table import TARGET, WEIGHT
 
 
@@ -84,12 +86,12 @@ def test_what_the_fit_measured_is_shown_and_not_measured_again(raw_table, monkey
         (
             0.8,
             0.01,
-            "0.100 lower than all columns: AUC 0.800 against 0.900. That difference is beyond",
+            "0.100 lower than all columns: AUC 0.800 against 0.900. That is beyond",
         ),
         (
             0.9104,
             0.01,
-            "0.010 higher than all columns: AUC 0.910 against 0.900. That difference is within",
+            "0.010 higher than all columns: AUC 0.910 against 0.900. That is within",
         ),
         (0.9002, 0.01, "score the same as all columns: AUC 0.900."),
         (0.8, None, "too few to tell that from noise"),
@@ -130,6 +132,17 @@ def test_the_held_out_score_is_not_made_optimistic_by_the_selection():
     holdout = InformationSelector("mim", n_features=10).fit(X, y).report().dossier.holdout
     assert holdout.kept < 0.65
     assert holdout.n_rows == 100
+
+
+def test_the_repeated_selection_does_not_stop_short_for_want_of_rows(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(240, 5))
+    y = pd.qcut(X[:, 0] + 0.3 * X[:, 1], 12, labels=False).astype(str)
+    selector = InformationSelector().fit(X, y)
+    scoring = Mock(wraps=score_attempts)
+    monkeypatch.setattr("roughcut.report.scores.score_attempts", scoring)
+    selector.report()
+    assert [len(attempt.kept) for attempt in scoring.call_args.args[0]] == [2, 2, 2]
+    assert (selector.selected_, selector.min_features) == ([0, 1], 0)
 
 
 def test_groups_given_to_fit_shape_the_folds_and_the_code_to_run_it_again():

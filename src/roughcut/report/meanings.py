@@ -86,7 +86,7 @@ def cost_sentence(holdout: Holdout, n_kept: int) -> str:
     if (error := holdout.standard_error) is None:
         return f"{sentence} The rows are too few to tell that from noise."
     verdict = _against_noise(holdout.kept - holdout.all, error)
-    return f"{sentence} That difference is {verdict}."
+    return f"{sentence} That is {verdict}."
 
 
 def _against_noise(change: float, error: float) -> str:

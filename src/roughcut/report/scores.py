@@ -45,9 +45,9 @@ def measure_scores(selector: Any, result: Selection, table: MemoryTable) -> tupl
         excluded = [j for j, x in enumerate(result.verdicts) if x.reason == Reason.EXCLUDED]
         again = copy(selector).set_params(exclude=[result.schema.names[j] for j in excluded])
         source += " The selection was made again each time, without the held-out rows."
-        if table.n_rows < result.n_rows and "n_features" in again.get_params():
-            # In a sample fewer columns are significant, so it would stop too soon.
-            again.n_features = again.n_features or n_kept
+        if again.n_features is None and getattr(again, "together", None) is None:
+            # On fewer rows fewer columns are significant, so it would stop too soon.
+            again.min_features = n_kept
         tasks = [(again, table.take(fold.train)) for fold in folds]
         choices = run_jobs("Selecting again", _select, tasks, Workers(n_jobs).n_threads, "threads")
     advance("Scoring held-out rows")
