@@ -62,3 +62,9 @@ def test_ranks_years_and_amounts_are_told_from_row_numbers(name, values, is_iden
     frame = pd.DataFrame({name: values, "noise": np.random.default_rng(1).normal(size=300)})
     result = InformationSelector(n_features=1).fit(frame, values > np.median(values)).result_
     assert result.verdicts[0].reason == ("identifier" if is_identifier else "selected")
+
+
+def test_a_kept_identifier_makes_no_copies_of_continuous_columns(frame):
+    frame["ref"] = [f"r{row}" for row in range(600)]
+    result = InformationSelector(keep="ref").fit(frame, "y").result_
+    assert "duplicate" not in [verdict.reason for verdict in result.verdicts]

@@ -160,11 +160,16 @@ def _find_copies(table: Table, columns: Integers, required: Collection[int]) -> 
                     wording = "It repeats {!r}." if same else note
                     copies[column] = SetAside("duplicate", wording.format(schema.names[twin]), twin)
 
-    if nominal[columns].any():
-        recodings = _equal_groups(table, columns, _first_rows, lambda group: nominal[group].any())
+    # Any two columns whose values all differ would be recodings of each other.
+    recoded = nominal.copy()
+    recoded[[j for j, labels in schema.labels.items() if len(labels) > 0.9 * table.n_rows > 9]] = (
+        False
+    )
+    if recoded[columns].any():
+        recodings = _equal_groups(table, columns, _first_rows, lambda group: recoded[group].any())
         if not only_part(table):
             recodings = _recoded_throughout(table, recodings)
-            recodings = [group for group in recodings if nominal[group].any()]
+            recodings = [group for group in recodings if recoded[group].any()]
         set_aside(recodings, "It is a one-to-one recoding of {!r}.")
     ordered = columns[~nominal[columns] & ~np.isin(columns, list(copies))]
     set_aside(_equal_groups(table, ordered, None, lambda _: True), "It repeats {!r}.")

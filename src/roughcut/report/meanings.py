@@ -12,7 +12,7 @@ REASON_MEANINGS = {
     Reason.CONSTANT: "one value throughout",
     Reason.DUPLICATE: "repeats another column",
     Reason.REDUNDANT: "kept columns cover it",
-    Reason.WEAK: "real, but adds too little",
+    Reason.WEAK: "significant, but adds too little",
     Reason.IRRELEVANT: "no significant link",
     Reason.OVER_LIMIT: "no room was left",
 }

@@ -26,7 +26,7 @@ def column_verdicts(problem: Problem, answer: Answer, *, cut_short: bool) -> lis
     # Counts know no groups or censoring, but they have seen rows that the search has not.
     blind = search.models.data.grouped or search.models.data.follow_up is not None
     p_values = np.ones(counted.bits.size) if blind else counted.p_value
-    proven = discoveries(p_values, bonferroni(p_values.size))
+    proven = discoveries(p_values, bonferroni(p_values.size) / 3)
     shares = np.maximum(counted.excess, 0) / max(counted.open_bits, 1e-12)
     by_counts = map(cache(_by_counts), shares.tolist(), proven.tolist())
     found = dict(zip(search.offered.tolist(), by_counts, strict=True))
@@ -58,7 +58,7 @@ def _by_terms(
     dropped = [column for column in seen if column not in kept]
     alone = {column: squares.explained(bases[column], squares.target) for column in seen}
     straight = models.straight.rough_gains(models.empty.straight).p_value
-    tested = discoveries(2 * np.minimum(models.alone.p_value, straight), alpha)
+    tested = discoveries(2 * np.minimum(models.alone.p_value, straight), alpha * 2 / 3)
     proven = proven | set(search.seen[tested].tolist())
     partners = {seen[x]: seen[y] for pair in models.pairs for x, y in (pair, pair[::-1])}
 
