@@ -232,3 +232,11 @@ def test_rare_labels_are_named_in_the_rules_but_not_in_a_pickle():
     model = DivisiveClustering(2).fit([["fur", "milk"]] * 6 + [["scales", "eggs"]] * 2)
     assert model.rules_[1] in ("x0 = scales", "x1 = eggs")
     assert not any(word in pickle.dumps(model) for word in (b"scales", b"eggs"))
+
+
+def test_very_many_measurements_are_counted_instead_of_refused(monkeypatch):
+    monkeypatch.setattr("roughcut.methods.divisive.measurements._MOST_MEASURED", 20)
+    monkeypatch.setattr("roughcut.methods.divisive.estimator._MOST_COUNTS", 1000)
+    y = np.arange(80) % 2
+    X = np.random.default_rng(0).normal(size=(80, 30)) + 3 * y[:, None]
+    assert adjusted_rand_score(y, DivisiveClustering(2).fit_predict(X)) == 1

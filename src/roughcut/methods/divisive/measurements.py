@@ -16,12 +16,15 @@ from roughcut.table.table import MemoryTable
 FINE_BINS = 32
 # More columns are taken as uncorrelated, which is what a trust near 0 comes to.
 _MOST_CORRELATED, _LEAST_TRUST = 512, 1e-3
+# More columns keep their few bins and are counted, as fine bins would take too much memory.
+_MOST_MEASURED = 10_000
 _BLOCK_ROWS = 4096
 
 
 def is_measured(bins: Bins) -> Flags:
     """Flag the columns with too many ordered values to keep a bin for each."""
-    return ~bins.nominal & ~bins.exact & (bins.n_bins > 1)
+    measured = ~bins.nominal & ~bins.exact & (bins.n_bins > 1)
+    return measured & (np.count_nonzero(measured) <= _MOST_MEASURED)
 
 
 def finer_bins(table: MemoryTable, bins: Bins, places: Integers) -> Bins:
