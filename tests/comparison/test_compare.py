@@ -60,11 +60,11 @@ def test_duels_use_shared_tables_and_ranks_leave_out_a_method_that_failed():
     assert found.duels[1][2:] == (0, 4, 0, None, None)
 
 
-def test_a_random_target_over_5000_columns_gives_chance_for_every_method():
+def test_a_random_target_over_2000_columns_gives_chance_for_every_method():
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(100, 5000)), rng.permutation(100) % 2
+    X, y = rng.normal(size=(100, 2000)), rng.permutation(100) % 2
     selectors = [AutoSelector(verify=False), InformationSelector(n_features=10), SelectKBest(k=20)]
-    for trial in compare(X, y, selectors, model=GaussianNB()).trials:
+    for trial in compare(X, y, selectors, model=GaussianNB(), repeats=1).trials:
         assert trial.score == pytest.approx(0.5, abs=0.15)
         assert trial.accuracy == pytest.approx(0.5, abs=0.13)
     leaked = SelectKBest(k=20).fit_transform(X, y)

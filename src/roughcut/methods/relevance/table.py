@@ -60,8 +60,8 @@ def relevance(
     --------
     >>> from sklearn.datasets import load_breast_cancer
     >>> found = relevance(*load_breast_cancer(return_X_y=True, as_frame=True))
-    >>> found.nlargest(1, "auc")["column"].item()
-    'worst perimeter'
+    >>> found.nlargest(1, "information_value")["column"].item()
+    'worst radius'
     """
     selector = RelevanceSelector(
         1,
