@@ -2,6 +2,7 @@
 
 import tracemalloc
 import warnings
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -35,11 +36,25 @@ def our_seconds(X, y, repeats=3):
 
 
 def speed():
-    X, y = planted_table(100_000, 200)
-    peer = timed(lambda: lightgbm.LGBMClassifier(verbose=-1).fit(X, y), 2, warm=False)[0]
-    print_table(
-        SPEED_HEADERS, [speed_row("100,000 x 200", "one LightGBM fit", peer, our_seconds(X, y))]
-    )
+    def rows():
+        for shape in ((1000, 30), (100_000, 200)):
+            X, y = planted_table(*shape)
+            peer = timed(partial(lightgbm.LGBMClassifier(verbose=-1).fit, X, y), 2)[0]
+            for form, selector in (
+                ("default", AutoSelector()),
+                ("quick", AutoSelector(verify=False)),
+            ):
+                seconds = timed(partial(selector.fit, X, y), 3)[0]
+                yield speed_row(
+                    "{:,} x {}, {}".format(*shape, form), "one LightGBM fit", peer, seconds
+                )
+            with_checks = timed(partial(AutoSelector().fit, X, y), 3)[0]
+            without = timed(partial(AutoSelector().fit, X, y, groups=False), 3)[0]
+            yield speed_row(
+                "The same, default", "itself, with `groups=False`", without, with_checks
+            )
+
+    print_table(SPEED_HEADERS, rows())
 
 
 def against_boruta():

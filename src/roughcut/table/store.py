@@ -67,6 +67,7 @@ class Store:
                     columns[part] if isinstance(rows, slice) else columns[part, None], rows
                 ]
         else:
+            run = slice(columns[0], columns[-1] + 1) if (np.diff(columns) == 1).all() else None
             for part in spans(out.shape[1], _CACHED_CELLS // columns.size + 8):
                 block = matrix[rows][part] if isinstance(rows, slice) else matrix[rows[part]]
-                out[:, part] = block.take(columns, axis=1).T
+                out[:, part] = (block[:, run] if run else block.take(columns, axis=1)).T

@@ -1,9 +1,11 @@
 """The default method as a whole: which rows choose the columns, and which rows score them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import ceil
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,14 +122,25 @@ class Procedure:
 
     def reference(self, answer: Answer) -> list[int]:
         """Return all columns; if they are too many for a model, those that the search looked at."""
-        too_many = self.problem.columns.size * self.problem.table.n_rows > MOST_REFERENCE_CELLS
-        return (answer.search.seen if too_many else self.problem.columns).tolist()
+        return (answer.search.seen if self._too_wide else self.problem.columns).tolist()
+
+    @property
+    def _too_wide(self) -> bool:
+        return self.problem.columns.size * self.problem.table.n_rows > MOST_REFERENCE_CELLS
 
     def _verify(self, rows: MemoryTable, folds: list[Fold], *, large: bool) -> Answer:
-        answer = self.quick(rows, lenient=not large)
-        if not folds or answer.stop == OUT_OF_TIME:
-            return answer
+        if not folds:
+            return self.quick(rows, lenient=not large)
         validation = Validation(rows, folds, self.model, self.metric)
+        # The model of all columns takes about as long as the search, and need not wait for it.
+        whole = [] if self._too_wide else [self.problem.columns.tolist()]
+        tasks: list[Callable[[], Any]] = [
+            partial(self.quick, rows, lenient=not large),
+            partial(validation.prepare, *whole),
+        ]
+        answer: Answer = rows.workers.map(call, tasks, np.inf)[0]
+        if answer.stop == OUT_OF_TIME:
+            return answer._replace(scorers=validation.scorers[:1])
         # Held-out groups are a guard of their own, so a model may take any column.
         eligible = self.reference(answer)
         verifier = Verifier(
