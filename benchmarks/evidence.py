@@ -1,6 +1,6 @@
 """``compare``: its speed, and its scores on a random target.
 
-Usage: python -m benchmarks.evidence speed | p_value
+Usage: python -m benchmarks.evidence speed | chance
 """
 
 import numpy as np
@@ -71,7 +71,7 @@ def speed():
     print_table(("CMIM, 5 levels", "Fit", "Of which the report's excerpt"), rows)
 
 
-def p_value():
+def chance():
     selectors = {
         "AutoSelector()": AutoSelector(),
         "CMIM, 10 columns": InformationSelector(n_features=10),
@@ -93,4 +93,4 @@ def p_value():
 
 
 if __name__ == "__main__":
-    run_part(__doc__, speed=speed, p_value=p_value)
+    run_part(__doc__, speed=speed, chance=chance)

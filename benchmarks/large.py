@@ -58,10 +58,10 @@ def run(*arguments):
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9, output
 
 
-def measure(path, n_rows, method):
+def measure(path, n_rows, options):
     # The sum is timed inside its process, so start-up counts against us alone.
     sum_seconds = min(float(run("-c", SUM, path)[2]) for _ in range(2))
-    command = ("-m", "roughcut", "select", path, "--target", "y", "--method", method, "--json")
+    command = ("-m", "roughcut", "select", path, "--target", "y", "--json", *options)
     seconds, peak, output = min(run(*command) for _ in range(2))
     result = json.loads(output)
     assert result["rows"] == n_rows
@@ -74,8 +74,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000_000, 20_000_000])
-    parser.add_argument("--method", default="auto")
-    given = parser.parse_args()
+    given, options = parser.parse_known_args()  # the others go to select
     paths = {n_rows: given.folder / f"planted-{n_rows}.parquet" for n_rows in given.rows}
     for n_rows, path in paths.items():
         if not path.exists():
@@ -83,7 +82,7 @@ def main():
             run("-c", f"from benchmarks.large import *; write(Path({str(path)!r}), {n_rows})")
     print_table(
         ("Table", "polars' sum", "`roughcut select`", "Ratio", "Peak memory"),
-        (measure(path, n_rows, given.method) for n_rows, path in paths.items()),
+        (measure(path, n_rows, options) for n_rows, path in paths.items()),
     )
 
 

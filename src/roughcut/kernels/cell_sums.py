@@ -111,13 +111,13 @@ def expected_g(size: int, by_class: Integers) -> float:
             continue
         least, log_mean = max(0, size - others), math.log(mean)
         ways = _log_choose(members, least) + _log_choose(others, size - least)
-        p_value = math.exp(ways - _log_choose(n_rows, size))
+        probability = math.exp(ways - _log_choose(n_rows, size))
         for count in range(least, min(size, members) + 1):
             # Adding mean - count, which averages 0, keeps rounding in ``chance`` harmless.
-            total += 2.0 * p_value * (count_log_count(count) - count * log_mean + mean - count)
-            if count > mean and p_value < 1e-12:
+            total += 2.0 * probability * (count_log_count(count) - count * log_mean + mean - count)
+            if count > mean and probability < 1e-12:
                 break
-            p_value *= (
+            probability *= (
                 (members - count) / (count + 1) * (size - count) / (others - size + count + 1)
             )
     return total

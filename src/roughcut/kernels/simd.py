@@ -115,17 +115,6 @@ def less_bits(_: Any, left: Any, right: Any) -> Any:
     return types.int64(left, right), emit
 
 
-@_instruction
-def at_most(_: Any, left: Any, right: Any) -> Any:
-    """Compare two vectors of floats; return one with 1 where the left is no greater, else 0."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        one, zero = (ir.Constant(args[0].type, [x] * left.lanes) for x in (1.0, 0.0))
-        return builder.select(builder.fcmp_ordered("<=", *args), one, zero)
-
-    return left(left, right), emit
-
-
 def _across_lanes(combine: Callable[..., Any], vector: Vector) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         whole, lanes = args[0], vector.lanes

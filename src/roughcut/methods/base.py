@@ -20,6 +20,7 @@ from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_count, list_some, warn
 from roughcut.files.write import check_destination
 from roughcut.kernels.workers import Workers
+from roughcut.methods.conclusion import selection_of
 from roughcut.methods.estimator import TableEstimator
 from roughcut.methods.recipes import check_complete, recipe_of
 from roughcut.methods.search import Outcome, Problem, eligible_places
@@ -277,7 +278,8 @@ class Selector(TransformerMixin, TableEstimator):
             answers = select_with_and_without_leaks(select, problem, rows)
         else:
             answers = BothAnswers(select(problem), [], None)
-        self._adopt(completed(self._conclude(problem, aside, answers), self._sets(table)))
+        result = selection_of(type(self).__name__, problem, aside, answers)
+        self._adopt(completed(result, self._sets(table)))
         return self
 
     def _sets(self, table: Table) -> list[list[int]]:
@@ -390,43 +392,3 @@ class Selector(TransformerMixin, TableEstimator):
         aside |= dict.fromkeys(excluded, EXCLUDED)
         places = [int(np.argmax(columns == column)) for column in required]
         return Problem(table, columns, places, self.n_features, self.min_features), aside
-
-    def _conclude(
-        self, problem: Problem, aside: dict[int, SetAside], answers: BothAnswers
-    ) -> Selection:
-        table, columns, outcome = problem.table, problem.columns.tolist(), answers.outcome
-        leaks = [columns[place] for place in answers.suspects]
-        leaks += [column for column, x in aside.items() if x.twin in leaks]
-        verdicts = [
-            x if x.covered_by is None else x._replace(covered_by=columns[x.covered_by])
-            for x in outcome.verdicts
-        ]
-        for place in problem.required:
-            score = verdicts[place].score
-            verdicts[place] = Verdict(Reason.REQUIRED, "It was kept on request.", score)
-        verdicts += [Verdict(Reason(x.reason), x.note, None, x.twin) for x in aside.values()]
-        by_position = np.argsort(np.append(problem.columns, list(aside))).tolist()
-        messages = (table.target.warnings if table.target else []) + outcome.warnings
-        if not outcome.kept and self.n_features != 0:
-            messages.append(f"No column helps, so none was selected. {outcome.stop}")
-        return Selection(
-            method=type(self).__name__,
-            schema=table.schema,
-            n_rows=table.n_rows,
-            target=table.target.name if table.target else None,
-            task=table.target.tasks if table.target else None,
-            kept=[columns[place] for place in outcome.kept],
-            verdicts=list(map(verdicts.__getitem__, by_position)),
-            score_name=outcome.score_name,
-            stop=outcome.stop,
-            notes=outcome.notes + table.notes,
-            warnings=messages,
-            bins=outcome.bins,
-            curve=outcome.curve,
-            details=outcome.details,
-            holdout=outcome.holdout,
-            leaks=[table.schema.names[column] for column in leaks],
-            without_leaks=None
-            if answers.without is None
-            else [*map(problem.name, answers.without)],
-        )

@@ -179,10 +179,10 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
                 return np.einsum("ar,ar->r", apart, apart)
 
             far = np.concatenate(table.map_blocks(squares, np.arange(table.n_columns)))
-            p_values = np.minimum(n_drawn / 2 * (far / (far.sum() or 1) + 1 / far.size), 1)
+            probabilities = np.minimum(n_drawn / 2 * (far / (far.sum() or 1) + 1 / far.size), 1)
             rng = np.random.default_rng(seed_of(self.random_state))
-            rows = np.flatnonzero(rng.random(far.size) < p_values)
-            sample, weights = self._scaled(table, rows), 1 / p_values[rows]
+            rows = np.flatnonzero(rng.random(far.size) < probabilities)
+            sample, weights = self._scaled(table, rows), 1 / probabilities[rows]
             if len(centers := self._seeds(sample, weights)) == self.n_clusters:
                 return centers, Points.of(sample, centers, weights)
         return self._seeds(self._scaled(table), None), None

@@ -12,6 +12,7 @@ from roughcut.docstrings import documented
 from roughcut.errors import InputError, check_between, check_choice
 from roughcut.kernels.workers import serial_blas
 from roughcut.methods.auto.procedure import Procedure
+from roughcut.methods.auto.remarks import add_drift, add_scores
 from roughcut.methods.auto.search import OUT_OF_TIME
 from roughcut.methods.auto.settings import (
     LEAST_VERIFIED_ROWS,
@@ -20,23 +21,18 @@ from roughcut.methods.auto.settings import (
     SEARCHED_ROWS,
     VERIFIED_CELLS,
 )
-from roughcut.methods.auto.several import Aim, JointProcedure, joint_verdicts, mean_scores
+from roughcut.methods.auto.several import Aim, JointProcedure, joint_verdicts
 from roughcut.methods.auto.verdicts import column_verdicts
-from roughcut.methods.auto.verify import allowed_loss
 from roughcut.methods.base import Selector
 from roughcut.methods.search import Outcome, Problem
 from roughcut.methods.together import select_sets
-from roughcut.prepare.dependence import date_columns
-from roughcut.prepare.drift import drift_messages
 from roughcut.prepare.repeats import observations
 from roughcut.prepare.sample import first_rows
 from roughcut.prepare.values import is_heavy_tailed, normal_scores
 from roughcut.progress import advance
-from roughcut.results.selection import Holdout, SizeCurve
-from roughcut.scoring.holdout import HeldOutScores
 from roughcut.scoring.metrics import choose_metric
 from roughcut.scoring.models import choose_model
-from roughcut.table.table import FOLLOW_UP, TARGET, TIME, MemoryTable, Table, all_rows
+from roughcut.table.table import FOLLOW_UP, TARGET, MemoryTable, Table, all_rows
 
 
 @documented
@@ -221,7 +217,7 @@ class AutoSelector(Selector):
             [OUT_OF_TIME] * (answer.stop == OUT_OF_TIME),
         )
         if len(scores := [x for x in found if x]) == len(aims):
-            _say_scores(outcome, rows, aims, scores, tolerance, capped=capped)
+            add_scores(outcome, rows, aims, scores, tolerance, capped=capped)
             if (n_compared := len(procedure.reference(answer))) < len(places):
                 outcome.notes.append(f"The score of all columns is that of those {n_compared:,}.")
         elif self.verify:
@@ -230,54 +226,5 @@ class AutoSelector(Selector):
             )
             outcome.notes.append(f"The selection was not verified: there are {cause}.")
         for own in all_rows(problem.table).by_target():
-            _say_drift(outcome, replace(problem, table=own), answer.kept)
+            add_drift(outcome, replace(problem, table=own), answer.kept)
         return outcome
-
-
-def _say_scores(
-    outcome: Outcome,
-    rows: MemoryTable,
-    aims: list[Aim],
-    scores: list[HeldOutScores],
-    tolerance: float | None,
-    *,
-    capped: bool,
-) -> None:
-    assert rows.target is not None
-    name, mean = " and ".join(dict.fromkeys(x.metric.name for x in aims)), mean_scores(scores)
-    name = f"mean {name}" if rows.several else name
-    outcome.curve, outcome.holdout = SizeCurve(name, mean.by_size, mean.all), _holdout(name, mean)
-    for target, aim, own in zip(rows.target.several or [rows.target], aims, scores, strict=True):
-        holdout = _holdout(aim.metric.name, own)
-        if rows.several:
-            outcome.details.setdefault("targets", {})[target.name] = holdout._asdict()
-            holdout = holdout._replace(metric=f"{holdout.metric} for {target.name!r}")
-            outcome.notes.append(
-                f"The held-out {holdout.metric} is {holdout.kept:.3f}, and {own.all:.3f} with all."
-            )
-        if not (rows.several and capped):
-            allowed = allowed_loss(tolerance, aim.metric, own.all)
-            _say_shortfall(outcome, holdout, allowed, capped=capped)
-
-
-def _holdout(metric: str, scores: HeldOutScores) -> Holdout:
-    return Holdout(metric, scores.by_size[-1], scores.all, scores.by_size[0], *scores[2:])
-
-
-def _say_shortfall(outcome: Outcome, holdout: Holdout, allowed: float, *, capped: bool) -> None:
-    loss = holdout.all - holdout.kept
-    if loss > allowed + (0 if capped else 2 * (holdout.standard_error or math.inf)):
-        asked_for = capped and outcome.stop != OUT_OF_TIME
-        (outcome.notes if asked_for else outcome.warnings).append(
-            f"On held-out rows the selection's {holdout.metric} is {loss:.3g} below that of all "
-            f"columns, where the tolerance is {allowed:.2g}."
-        )
-
-
-def _say_drift(outcome: Outcome, problem: Problem, kept: list[int]) -> None:
-    rows = first_rows(all_rows(problem.table), LEAST_VERIFIED_ROWS)
-    if rows.has(TIME):
-        outcome.warnings += drift_messages(rows, kept, TIME, "time")
-        return
-    for date in date_columns(rows, problem.columns):
-        outcome.notes += drift_messages(rows, kept, date, repr(rows.schema.names[date]))
