@@ -23,7 +23,7 @@ from roughcut.table.table import GROUP, ORDER, TARGET, TIME, MemoryTable
 
 _LEAST_ROWS, _LEAST_UNITS, _UNITS_PER_CLASS = 40, 15, 4
 _MOST_PAIRS, _MOST_COMPARED, _MOST_KEYS, _MOST_DATES = 1500, 200, 12, 2
-_N_PROBES, _MOST_MATES, _MOST_DIMENSIONS = 250, 300, 24
+_N_PROBES, _GLANCED_ROWS, _MOST_MATES, _MOST_DIMENSIONS = 250, 50_000, 300, 24
 # The target's likeness must reach this, and so many standard errors.
 _LEAST_LIKENESS, _LEAST_ERRORS = 0.25, 4
 _ADVICE = "If the rows are independent, pass groups=False (--groups none)."
@@ -117,21 +117,22 @@ def _keys(table: MemoryTable, columns: Integers) -> list[int]:
 def _near_copies(table: MemoryTable, columns: Integers) -> Iterator[tuple[Integers, str]]:
     """Look for a jump in the distances from a row to its nearest others."""
     n_rows, numbers = table.n_rows, columns[~table.schema.nominal[columns]]
-    probes = np.random.default_rng(0).choice(n_rows, min(_N_PROBES, n_rows), replace=False)
+    glance = np.random.default_rng(0).choice(n_rows, min(_GLANCED_ROWS, n_rows), replace=False)
+    probes = glance[:_N_PROBES]
     ordered = np.sort(table.values(numbers, probes))
     n_values = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     numbers = _spread(numbers[n_values >= _LEAST_UNITS], _MOST_DIMENSIONS)
     if numbers.size < 3:
         return
-    points = robust_scores(table.values(numbers)).T.astype(np.float32)
-    for some in (probes[: probes.size // 5], probes):  # a few settle it for most tables
-        nearest, logs = _nearest(points, some)
-        # In d dimensions, chance makes the logarithm jump by more than t with probability e^-dt.
-        dimensions = np.log(2) / max(np.median(logs[:, -1] - logs[:, logs.shape[1] // 2 - 1]), 0.05)
-        jumps = np.diff(logs, axis=1)
-        copied = np.flatnonzero(jumps.max(axis=1) > 4 / dimensions)
-        if copied.size < some.size / (6 if some is probes else 10):
-            return
+    # A few probes among some of the rows settle it for most tables.
+    few = np.arange(probes.size // 5)
+    if _jumps(_nearest(_points(table, numbers, glance), few)[1]).any(axis=1).mean() < 1 / 10:
+        return
+    points = _points(table, numbers, None)
+    nearest, logs = _nearest(points, probes)
+    jumps = _jumps(logs)
+    if (copied := np.flatnonzero(jumps.any(axis=1))).size < probes.size / 6:
+        return
     last, rows = jumps[copied].argmax(axis=1), probes[copied]
     mates, strangers = (Pairs(rows, nearest[copied, last + step]) for step in (0, 1))
     if _target_likeness(table, mates, strangers) > 0.5:
@@ -147,12 +148,24 @@ def _near_copies(table: MemoryTable, columns: Integers) -> Iterator[tuple[Intege
         yield connected_components(links, directed=False)[1], message
 
 
+def _points(table: MemoryTable, columns: Integers, rows: Integers | None) -> Floats:
+    return robust_scores(table.values(columns, rows)).T.astype(np.float32)
+
+
+def _jumps(logs: Floats) -> Floats:
+    """Return the steps between logarithms of distances, with 0 where chance explains one."""
+    # In d dimensions, a step of more than t has the probability e^-dt.
+    dimensions = np.log(2) / max(np.median(logs[:, -1] - logs[:, logs.shape[1] // 2 - 1]), 0.05)
+    steps = np.diff(logs, axis=1)
+    return steps * (steps > 4 / dimensions)
+
+
 def _nearest(points: Floats, probes: Integers) -> tuple[Integers, Floats]:
     """Return each probe's nearest other rows in order, and the logarithms of their distances."""
     n_nearest = min(_MOST_MATES, len(points) // 10) + 2
-    nearest = []
+    nearest, squares = [], np.vecdot(points, points)
     for part in spans(probes.size, (1 << 21) // len(points)):
-        apart = np.vecdot(points, points) - 2 * points[probes[part]] @ points.T
+        apart = squares - 2 * points[probes[part]] @ points.T
         apart[np.arange(len(apart)), probes[part]] = np.inf
         nearest.append(np.argpartition(apart, n_nearest)[:, :n_nearest])
     found = np.concatenate(nearest)

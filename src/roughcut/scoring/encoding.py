@@ -27,6 +27,40 @@ class Design(NamedTuple):
     categorical: Integers
 
 
+class Scaling(NamedTuple):
+    """Each column's figures over its training rows, of halved values so that no range overflows."""
+
+    low: Floats
+    middle: Floats
+    high: Floats
+    mean: Floats
+    spread: Floats
+    incomplete: Floats
+
+    @classmethod
+    def of(cls, known: Floats) -> Scaling:
+        """Measure columns x rows."""
+        finite = np.isfinite(known)
+        ordered, last = np.sort(np.where(finite, known / 2, np.inf)), finite.sum(axis=1) - 1
+        places = np.stack([0 * last, last // 2, (last + 1) // 2, last], axis=1)
+        low, below, above, high = np.nan_to_num(np.take_along_axis(ordered, places, 1).T, posinf=0)
+        ones, incomplete = np.ones(len(known)), np.isnan(known).any(axis=1) * 1.0
+        plain = cls(low, below / 2 + above / 2, high, 0 * ones, ones, incomplete)
+        scaled = plain.standardised(known)
+        spread = scaled.std(axis=1)
+        return plain._replace(mean=scaled.mean(axis=1), spread=np.where(spread > 0, spread, 1))
+
+    def standardised(self, values: Floats) -> Floats:
+        """Return standard scores. NaN gets the median, and infinities the ends."""
+        low, middle, high, mean, spread, _ = (x[:, None] for x in self)
+        halves = values / 2
+        if not (finite := np.isfinite(halves)).all():
+            halves = np.where(
+                finite, halves, np.where(np.isnan(halves), middle, halves.clip(low, high))
+            )
+        return ((halves - middle) / np.where(high > low, high - low, 1) - mean) / spread
+
+
 class Encoding:
     """Terms for trees, or for any other model.
 
@@ -39,29 +73,39 @@ class Encoding:
     def __init__(self, train: MemoryTable, *, for_trees: bool) -> None:
         self._train, self._for_trees = train, for_trees
         self._coders: dict[int, Coder] = {}
+        self._scales = np.full((len(Scaling._fields), train.n_columns), np.nan)
 
     def design(self, columns: Sequence[int], rows: MemoryTable | None = None) -> Design:
         """Encode ``columns`` of some rows with the same schema; by default the training rows."""
         schema, values = self._train.schema, (rows or self._train).values(columns)
+        nominal = schema.nominal[list(columns)]
         extra, owners, categorical = [], list(range(len(columns))), []
+        if not self._for_trees and (numbers := np.flatnonzero(~nominal)).size:
+            scale = self._scale(np.array(columns)[numbers])
+            extra += list(np.isnan(values[numbers[scale.incomplete > 0]]))
+            owners += numbers[scale.incomplete > 0].tolist()
+            values[numbers] = scale.standardised(values[numbers])
         for place, column in enumerate(columns):
-            nominal = schema.nominal[column]
-            if self._for_trees and nominal and len(schema.labels[column]) <= _MOST_TREE_CATEGORIES:
+            few = len(schema.labels.get(column, ())) <= _MOST_TREE_CATEGORIES
+            if self._for_trees and nominal[place] and few:
                 categorical.append(place)
-            elif not self._for_trees or nominal or schema.kinds[column] == Kind.DATE:
-                values[place], *more = self._coder(column)(values[place], rows is None)
+            elif nominal[place] or (self._for_trees and schema.kinds[column] == Kind.DATE):
+                coder = self._coder(column) if nominal[place] else _calendar
+                values[place], *more = coder(values[place], rows is None)
                 extra += more
                 owners += [place] * len(more)
         matrix = np.vstack([values, *extra]) if extra else values
         return Design(matrix.T, np.array(owners), np.array(categorical, np.intp))
 
+    def _scale(self, columns: Integers) -> Scaling:
+        if (new := columns[np.isnan(self._scales[0, columns])]).size:
+            self._scales[:, new] = Scaling.of(self._train.values(new))
+        return Scaling(*self._scales[:, columns])
+
     def _coder(self, column: int) -> Coder:
         if column not in self._coders:
-            known = self._train.values([column])[0]
-            if self._train.schema.nominal[column]:
-                self._coders[column] = self._category(known, len(self._train.schema.labels[column]))
-            else:
-                self._coders[column] = _calendar if self._for_trees else _number(known)
+            known, labels = self._train.values([column])[0], self._train.schema.labels[column]
+            self._coders[column] = self._category(known, len(labels))
         return self._coders[column]
 
     def _category(self, known: Floats, n_labels: int) -> Coder:
@@ -101,7 +145,7 @@ def _means(codes: Integers, parts: Integers, n_codes: int, outcome: Floats) -> F
     """Return each code's shrunken mean outcome without each part, and lastly with all."""
     sums, counts = (
         np.bincount(parts * n_codes + codes, weights, (_PARTS + 1) * n_codes).reshape(-1, n_codes)
-        for weights in (_number(outcome)(outcome, True)[0], None)
+        for weights in (Scaling.of(outcome[None]).standardised(outcome[None])[0], None)
     )
     return (sums.sum(axis=0) - sums) / (counts.sum(axis=0) - counts + _PRIOR_ROWS)
 
@@ -109,17 +153,3 @@ def _means(codes: Integers, parts: Integers, n_codes: int, outcome: Floats) -> F
 def _calendar(seconds: Floats, _: bool) -> Floats:
     days = np.where(np.isfinite(seconds), seconds, np.nan) / _DAY
     return np.array([seconds, (np.floor(days) + 3) % 7, days % 1, days % _YEAR])
-
-
-def _number(known: Floats) -> Coder:
-    """Standardise by the ``known`` values. NaN gets their median, and infinities their ends."""
-    finite = known[np.isfinite(known)]
-    low, middle, high = np.quantile(finite / 2, [0, 0.5, 1]) if finite.size else (0, 0, 0)
-    incomplete = np.isnan(known).any()
-
-    def scaled(values: Floats) -> Floats:  # or squares of huge values would overflow
-        filled = np.nan_to_num(values / 2, nan=middle, neginf=low, posinf=high)
-        return (filled - middle) / (high - low or 1)
-
-    mean, spread = scaled(known).mean(), scaled(known).std() or 1
-    return lambda x, _: np.array([(scaled(x) - mean) / spread, *[np.isnan(x)] * int(incomplete)])
