@@ -13,5 +13,5 @@ table = pl.DataFrame(data.data, schema=data.feature_names.tolist())
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder) / "wdbc.csv"
     table.with_columns(diagnosis=data.target_names[data.target]).write_csv(path)
-    print("$ roughcut select wdbc.csv --target diagnosis\n", flush=True)
-    main(["select", str(path), "--target", "diagnosis"])
+    print("$ roughcut select wdbc.csv --target diagnosis --verbose\n", flush=True)
+    main(["select", str(path), "--target", "diagnosis", "--verbose"])

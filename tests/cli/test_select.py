@@ -189,3 +189,9 @@ def test_options_steer_the_verification(cli, table):
     assert holdout("--model", "linear", "--metric", "neg_log_loss")["kept"] < 0
     assert holdout("--time", "joined", "--groups", "none")["n_rows"] < holdout()["n_rows"]
     assert "does not take --quick" in cli("select", table, "-t", "left", "-m", "jmi", "--quick").err
+
+
+def test_stand_ins_are_listed_on_request_and_a_date_is_cut_at_dates(cli, table):
+    brief, full = (cli("select", table, "-t", "left", *more).out for more in ([], ["-v"]))
+    assert ("have stand-ins" in brief, "If lost" in brief, "If lost" in full) == (True, False, True)
+    assert "2021-" in cli("select", table, "-t", "left", "-m", "mim", "--keep", "joined").out

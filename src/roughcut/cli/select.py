@@ -126,7 +126,8 @@ def select(
         bool, typer.Option("--stability", help="Count how often each column is chosen again.")
     ] = False,
     verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="List every column with its reason.")
+        bool,
+        typer.Option("--verbose", "-v", help="List every column with its reason, and stand-ins."),
     ] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -202,7 +203,7 @@ def select(
         show_kept(console(), result, verbose=verbose)
         print_warnings(warnings)
         show_dropped(console(), result, verbose=verbose)
-        show_stand_ins(console(), result)
+        show_stand_ins(console(), result, verbose=verbose)
         if steadiness:
             show_stability(console(), steadiness)
 

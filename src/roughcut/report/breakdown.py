@@ -135,7 +135,7 @@ def _levels(table: MemoryTable, column: int, n_ranges: int) -> Iterator[tuple[st
     def spell(numbers: Floats) -> list[str]:
         if labels is not None:
             return [str(labels[int(code)]) for code in numbers]
-        return _spell_dates(numbers) if kind == Kind.DATE else _spell_numbers(numbers)
+        return spell_dates(numbers) if kind == Kind.DATE else _spell_numbers(numbers)
 
     few, rare = distinct.size <= _MOST_CATEGORIES, (counts < LEAST_ROWS).any()
     if few and not rare:
@@ -171,7 +171,8 @@ def _spell_numbers(numbers: Floats) -> list[str]:
     return words
 
 
-def _spell_dates(seconds: Floats) -> list[str]:
+def spell_dates(seconds: Floats) -> list[str]:
+    """Write moments as days, or with their times if days do not tell them apart."""
     moments = seconds.astype("datetime64[s]")
     days = np.datetime_as_string(moments, "D")
     return (days if np.unique(days).size == days.size else moments.astype(str)).tolist()

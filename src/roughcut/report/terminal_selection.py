@@ -5,9 +5,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from roughcut.report.breakdown import spell_dates
 from roughcut.report.meanings import (
     REASON_MEANINGS,
     holdout_sentence,
@@ -16,9 +18,14 @@ from roughcut.report.meanings import (
 )
 from roughcut.report.terminal import grid, plain
 from roughcut.results.selection import Reason, Selection, group_labels, groups_of
+from roughcut.table.schema import Kind
 
 _MOST_LISTED = 60
 _MOST_KEPT, _MOST_EXAMPLES, _MOST_RANGES = 20, 3, 6
+_COSTS = (
+    "Scores with the real column, its best stand-in, and a median or mode. They come from a model "
+    "of a few thousand rows, so compare them only with each other."
+)
 _REASON = itemgetter("reason")
 _MOST_ROWS, _MOST_NAMES, _MOST_STAND_INS = 60, 12, 3
 
@@ -92,9 +99,15 @@ def _kept_table(result: Selection, most: int) -> Table:
         title = f"Held-out {result.curve.metric}"
         columns[title] = [f"{x:.3f}" for x in result.curve.scores[1:]]
     if "intervals" not in result.details and any(name in result.bins for name in result.selected):
-        cuts = (result.bins.get(name, []) for name in result.selected)
-        columns["Cut at"] = [", ".join(f"{cut:.5g}" for cut in own) for own in cuts]
+        columns["Cut at"] = [", ".join(_cuts(result, column)) for column in result.kept]
     return grid(list(columns), zip(*columns.values(), strict=False))
+
+
+def _cuts(result: Selection, column: int) -> list[str]:
+    cuts = result.bins.get(result.schema.names[column], [])
+    if result.schema.kinds[column] == Kind.DATE:
+        return spell_dates(np.array(cuts))
+    return [f"{cut:.5g}" for cut in cuts]
 
 
 def _ranges_table(result: Selection) -> Table:
@@ -111,8 +124,8 @@ def _ranges_table(result: Selection) -> Table:
     return grid(["Column", "Range", "Points to", "Rows"], rows)
 
 
-def show_stand_ins(console: Console, result: Selection) -> None:
-    """Print the best stand-ins of each kept column, if any were sought."""
+def show_stand_ins(console: Console, result: Selection, *, verbose: bool = True) -> None:
+    """Print each kept column's best stand-ins, if any were sought; unless ``verbose``, a count."""
     found = result.stand_ins_by_name
     rows = []
     for name, own in found.items():
@@ -122,11 +135,15 @@ def show_stand_ins(console: Console, result: Selection) -> None:
             rows.append([name, ", ".join(choices), *(f"{score:.3f}" for score in scores)])
     if found:
         console.print()
-    if rows:
+    if rows and not verbose:
+        console.print(plain(f"{len(rows):,} kept column(s) have stand-ins; --verbose lists them."))
+    elif rows:
         titles = ["If lost", "Stand-ins (fidelity, 0 to 1)", "Score", "Rebuilt", "Plain fill"]
         width = min(map(len, rows))
         console.print(grid(titles[:width], (row[:width] for row in rows[:_MOST_ROWS])))
         _show_rest(console, len(rows))
+        if width > 2:
+            console.print(plain(_COSTS, "dim"))
     if alone := [name for name, own in found.items() if not own]:
         console.print(plain(f"Nothing can stand in for {_some(alone)}."))
 
