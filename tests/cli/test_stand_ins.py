@@ -56,7 +56,7 @@ def test_select_shows_and_saves_stand_ins(cli, raw_table, tmp_path):
     file, saved = tmp_path / "in.csv", tmp_path / "saved.json"
     frame.assign(left=y).to_csv(file, index=False)
     select = ("select", file, "-t", "left", "-m", "cmim", "-k", 2)
-    assert "plan_code (1.00)" in cli(*select, "--save", saved).out
+    assert "plan_code (1.00)" in cli(*select, "--save", saved, "--verbose").out
     assert load(saved).stand_ins_["income"][0].columns == ("spend",)
     assert (
         cli(*select, "--fail-together", "income,spend", "--json").json["stand_ins"]["income"] == []
