@@ -1,9 +1,9 @@
 """Votes of a row's neighbours, never counting rows of its own group.
 
-Two rows are ``min((a - b)², cap)`` apart on a column, so categories and missing values, placed far
+Two rows are ``min((a - b)², cap)`` apart on a column, so categories, placed far
 from each other, all differ by the cap. ``places`` is columns x rows and ``metric`` holds each
-column's weight and cap. Rows come in 64s; padding has group -1. ``rows`` holds each one's mass and
-outcome.
+column's weight and cap. Rows come in 64s; padding has group -1. ``rows`` holds each one's weight
+and outcome.
 """
 
 import numpy as np

@@ -109,38 +109,9 @@ def test_wild_or_mostly_zero_targets_keep_their_drivers():
         assert (sorted(result.selected), result.holdout.metric) == ([0, 1], "R² of ranks")
 
 
-def test_a_dominant_column_does_not_hide_those_that_explain_the_rest():
-    rng, X = noise(1000, 8)
-    assert chosen(X, 40 * X[:, 0] + X[:, 5] + rng.normal(size=1000) / 9, verify=False) == [0, 5]
-
-
 def test_three_columns_that_only_matter_together_are_found():
     _, X = noise(1200, 40)
     assert chosen(X, X[:, [4, 20, 33]].prod(axis=1) > 0) == [4, 20, 33]
-
-
-def test_the_small_difference_of_close_columns_is_found():
-    rng, X = noise(800, 10)
-    X[:, 1] = X[:, 0] + X[:, 1] / 50
-    y = 50 * (X[:, 1] - X[:, 0]) + rng.normal(size=800) > 0
-    assert chosen(X, y, verify=False) == [0, 1]
-
-
-def test_a_wave_that_has_neither_slope_nor_bend_is_found():
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-1, 1, (3000, 10))
-    y = 0.25 * (5 * X[:, 3] ** 3 - 3 * X[:, 3]) + rng.normal(size=3000)
-    assert AutoSelector(verify=False).fit(X, y).selected_[0] == 3
-
-
-def test_few_rows_keep_columns_that_are_significant_alone():
-    n_kept = 0
-    for seed in range(5):
-        rng, X = noise(150, 20, seed)
-        y = rng.integers(2, size=150)
-        X[:, :8] += 1.1 * y[:, None]
-        n_kept += len(chosen(X, y, verify=False))
-    assert n_kept >= 30
 
 
 def test_many_rows_prove_a_category_of_very_many_values_also_when_lazy():

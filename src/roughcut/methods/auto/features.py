@@ -11,7 +11,6 @@ from roughcut.methods.auto.rows import WeightedRows
 from roughcut.methods.auto.settings import (
     CATEGORY_CAP,
     LEAST_INDICATED_SHARE,
-    MISSING_CAP,
     MOST_INDICATORS,
     NUMBER_CAP,
     TERM_SIZES,
@@ -19,7 +18,7 @@ from roughcut.methods.auto.settings import (
 from roughcut.prepare.values import far_off_value
 from roughcut.table.table import MemoryTable
 
-# Missing values and categories are placed this far apart, so that only the cap counts.
+# Categories are placed this far apart, so that only the cap counts.
 _FAR = 100.0
 
 
@@ -81,9 +80,7 @@ def view(ranked: Ranked, part: slice, data: WeightedRows) -> Views:
     curved, useful = _orthonormal([ranks, missing, square, square * ranks], data)
     curved *= np.array(TERM_SIZES, np.float32)[:, None]
     places = np.clip(standardised(scores), -4, 4)
-    incomplete = missing.mean(axis=1, keepdims=True) > 0.02
-    places[missing & incomplete] = _FAR
-    caps = np.where(incomplete[:, 0], MISSING_CAP, NUMBER_CAP)
+    caps = np.full(len(places), NUMBER_CAP)
     views = Views(
         places,
         caps,

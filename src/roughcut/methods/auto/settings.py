@@ -30,8 +30,8 @@ PRUNING_PASSES = 2
 MOST_INDICATORS, LEAST_INDICATED_SHARE = 32, 0.005
 # Rank, missingness, bend and twist. Under the ridge, a smaller term needs more.
 TERM_SIZES = (1, 1, 0.5, 0.3)
-# The greatest squared distance, in variances: between numbers, to a missing value, between labels.
-NUMBER_CAP, MISSING_CAP, CATEGORY_CAP = 9.0, 4.0, 2.0
+# The greatest squared distance, in variances: between numbers, and between labels.
+NUMBER_CAP, CATEGORY_CAP = 9.0, 2.0
 
 # Its neighbours: the rows that vote, those that are predicted, and the voters drawn for each.
 VOTING_ROWS, QUERY_ROWS, MOST_VOTERS = 4096, 1500, 320
