@@ -41,8 +41,8 @@ def test_a_pair_that_shows_only_in_the_residuals_is_found():
 def test_a_column_that_only_widens_the_noise_is_seldom_kept():
     n_kept = 0
     for rng, X in draws(40, 600, 10):
-        X[:, 0] = rng.random(600) < 0.1
-        n_kept += 0 in chosen(X, rng.normal(size=600) * (1 + 4 * X[:, 0]))
+        X[:, 0] = rng.random(600) < 0.03
+        n_kept += 0 in chosen(X, rng.normal(size=600) * (1 + 6 * X[:, 0]))
     assert n_kept <= 8
 
 
