@@ -113,7 +113,7 @@ def expected_g(size: int, by_class: Integers) -> float:
         ways = _log_choose(members, least) + _log_choose(others, size - least)
         probability = math.exp(ways - _log_choose(n_rows, size))
         for count in range(least, min(size, members) + 1):
-            # Adding mean - count, which averages 0, keeps rounding in ``chance`` harmless.
+            # Adding mean - count, which averages 0, keeps rounding in ``probability`` harmless.
             total += 2.0 * probability * (count_log_count(count) - count * log_mean + mean - count)
             if count > mean and probability < 1e-12:
                 break

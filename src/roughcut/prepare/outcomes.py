@@ -168,7 +168,8 @@ def _with_survival(
     table = with_target(table, follow_up, REGRESSION, **row_data).with_vectors(
         {FOLLOW_UP: follow_up}
     )
-    sets, weights = RiskSets(table.truth(), table.row_weights()), table.row_weights()
+    weights = table.row_weights()
+    sets = RiskSets(table.truth(), weights)
     excess = (sets.events - sets.at(np.zeros(table.n_rows)).expected) / weights
     target = replace(_target(table), name=f"{time}, {event}", task=SURVIVAL)
     return replace(table.with_row_data(TARGET, excess), target=target)

@@ -6,6 +6,7 @@ from typing import Any
 
 from roughcut.errors import InputError
 from roughcut.kernels.workers import Workers
+from roughcut.methods.auto.remarks import holdout_of
 from roughcut.methods.auto.settings import MOST_VERIFIED_CLASSES, SMALL_FOLDS, TEST_ROWS
 from roughcut.methods.base import Selector
 from roughcut.methods.relevance.table import MOST_TESTED_COLUMNS
@@ -58,9 +59,8 @@ def measure_scores(selector: Any, result: Selection, table: MemoryTable) -> tupl
         found = score_attempts(attempts, result.usable, n_sizes, metric, workers)
     if found is None:
         raise InputError("No fold holds two different targets.")
-    scores = found.by_size
-    holdout = Holdout(metric.name, scores[-1], found.all, scores[0], *found[2:])
-    points = list(map(Score, [*range(n_sizes), n_kept], scores))
+    holdout = holdout_of(metric.name, found)
+    points = list(map(Score, [*range(n_sizes), n_kept], found.by_size))
     return holdout, _curve(result, holdout, points, source)
 
 

@@ -28,9 +28,10 @@ def add_scores(
     assert rows.target is not None
     name, mean = " and ".join(dict.fromkeys(x.metric.name for x in aims)), mean_scores(scores)
     name = f"mean {name}" if rows.several else name
-    outcome.curve, outcome.holdout = SizeCurve(name, mean.by_size, mean.all), _holdout(name, mean)
+    outcome.curve = SizeCurve(name, mean.by_size, mean.all)
+    outcome.holdout = holdout_of(name, mean)
     for target, aim, own in zip(rows.target.several or [rows.target], aims, scores, strict=True):
-        holdout = _holdout(aim.metric.name, own)
+        holdout = holdout_of(aim.metric.name, own)
         if rows.several:
             outcome.details.setdefault("targets", {})[target.name] = holdout._asdict()
             holdout = holdout._replace(metric=f"{holdout.metric} for {target.name!r}")
@@ -42,7 +43,8 @@ def add_scores(
             _add_shortfall(outcome, holdout, allowed, capped=capped)
 
 
-def _holdout(metric: str, scores: HeldOutScores) -> Holdout:
+def holdout_of(metric: str, scores: HeldOutScores) -> Holdout:
+    """Return the scores of the kept columns, of all and of none, as a result holds them."""
     return Holdout(metric, scores.by_size[-1], scores.all, scores.by_size[0], *scores[2:])
 
 
